@@ -1,0 +1,58 @@
+import type { Generated } from 'kysely';
+
+interface TaskShape {
+  tier_id: string;
+  stack_bytes: number;
+  memory_bytes: number;
+  code_bytes: number;
+}
+
+declare module '../platform/database.ts' {
+  interface Tables {
+    fleets: { id: string; name: string; chip: string; created_at: Generated<Date> };
+    tiers: { id: string; name: string; position: Generated<number> };
+    tenants: {
+      id: string;
+      name: string;
+      currency: string;
+      colour_index: Generated<number>;
+      created_at: Generated<Date>;
+      archived_at: Date | null;
+    };
+    tasks: TaskShape & {
+      id: string;
+      tenant_id: string;
+      created_at: Generated<Date>;
+      archived_at: Date | null;
+    };
+    task_revisions: TaskShape & { id: Generated<string>; task_id: string; since: Date };
+    devices: {
+      id: string;
+      fleet_id: string;
+      name: string | null;
+      tags: Generated<string[]>;
+      simulated: Generated<boolean>;
+      desired_version: Generated<number>;
+      enrolled_at: Generated<Date>;
+      archived_at: Date | null;
+    };
+    device_certificates: {
+      serial: string;
+      device_id: string;
+      certificate_pem: string;
+      issued_at: Generated<Date>;
+      expires_at: Date;
+      revoked_at: Date | null;
+      enforced_at: Date | null;
+    };
+    placements: {
+      id: Generated<string>;
+      task_id: string;
+      device_id: string;
+      since: Date;
+      until: Date | null;
+      added_in_version: number;
+      removed_in_version: number | null;
+    };
+  }
+}

@@ -1,0 +1,45 @@
+import type { Presence, RefusalCause } from '@sublet/schemas/http/device-state';
+import type { HoldCause } from '@sublet/schemas/http/holds';
+
+// Only what the query builder reads. Ingest writes in bulk, with SQL of its own.
+declare module '../platform/database.ts' {
+  interface Tables {
+    device_presence: {
+      device_id: string;
+      presence: Presence;
+      overdue_at: Date | null;
+      last_seen_at: Date | null;
+      clock_flagged: boolean;
+    };
+    reported_bans: { device_id: string; task_id: string; cause: string; until: Date | null };
+    holds: {
+      id: string;
+      device_id: string;
+      epoch: string;
+      task_id: string;
+      tier_id: string;
+      cause: HoldCause;
+      reported_ticks: string;
+      mark_ticks: string;
+      held_ticks: string;
+      span_from: Date;
+      span_to: Date;
+      held_at: Date;
+    };
+    unbilled_ticks: {
+      device_id: string;
+      task_id: string;
+      reason: 'written_off' | 'discarded';
+      ticks: string;
+      last_at: Date;
+    };
+    refusals: {
+      device_id: string;
+      cause: RefusalCause;
+      count: string;
+      last_at: Date;
+      detail: string;
+      sample: string;
+    };
+  }
+}

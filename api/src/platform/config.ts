@@ -1,0 +1,66 @@
+import { z } from 'zod';
+
+const PROCESS_ROLES = ['http', 'ingest', 'jobs'] as const;
+export type ProcessRole = (typeof PROCESS_ROLES)[number];
+
+function url(protocol: RegExp, example: string) {
+  return z.url({ protocol, error: `must be a URL such as ${example}` });
+}
+
+const PORT_RULE = 'must be a port number from 0 to 65535';
+
+const environment = z.object({
+  DATABASE_URL: z
+    .string({ error: 'must be set' })
+    .regex(/^postgres(ql)?:\/\//, 'must be a URL such as postgres://user:password@host/sublet'),
+  MQTT_URL: url(/^mqtts?$/, 'mqtt://user:password@host:1883'),
+  SUBLET_PORT: z.coerce.number(PORT_RULE).int(PORT_RULE).min(0).max(65535, PORT_RULE).default(8080),
+  SUBLET_LISTEN_HOST: z.string().default('127.0.0.1'),
+  SUBLET_PUBLIC_URL: url(/^https?$/, 'https://sublet.example.com').optional(),
+  SUBLET_DEVICE_MQTT_URL: url(/^mqtts?$/, 'mqtts://sublet.example.com:8883'),
+  SUBLET_DEVICE_MQTT_INTERNAL_URL: url(/^mqtts$/, 'mqtts://broker:8883').optional(),
+  SUBLET_PKI_DIR: z.string({ error: "must name the certificate authority's folder" }),
+  SUBLET_ROLES: z
+    .string()
+    .default(PROCESS_ROLES.join())
+    .transform((list) => list.split(',').map((name) => name.trim()))
+    .pipe(z.array(z.enum(PROCESS_ROLES, `must be a list of ${PROCESS_ROLES.join(', ')}`))),
+  SUBLET_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  SUBLET_TRUST_PROXY: z.coerce
+    .number('must be the number of proxies in front of the API')
+    .int()
+    .min(0)
+    .max(10)
+    .default(0),
+});
+
+/** Something the person running Sublet has to put right. Shown without a stack trace. */
+export class SetupError extends Error {}
+
+export type Config = ReturnType<typeof readConfig>;
+
+export function readConfig(env: Record<string, string | undefined>) {
+  const given = Object.entries(env).filter(([, value]) => value !== '');
+  const parsed = environment.safeParse(Object.fromEntries(given));
+  if (!parsed.success) {
+    // Values stay out of the message: URLs hold passwords.
+    const faults = parsed.error.issues.map((issue) => `${String(issue.path[0])}: ${issue.message}`);
+    throw new SetupError(faults.join('\n'));
+  }
+
+  const settings = parsed.data;
+  return {
+    databaseUrl: settings.DATABASE_URL,
+    mqttUrl: settings.MQTT_URL,
+    port: settings.SUBLET_PORT,
+    listenHost: settings.SUBLET_LISTEN_HOST,
+    publicUrl: settings.SUBLET_PUBLIC_URL ?? `http://localhost:${settings.SUBLET_PORT}`,
+    deviceMqttUrl: settings.SUBLET_DEVICE_MQTT_URL,
+    deviceMqttInternalUrl:
+      settings.SUBLET_DEVICE_MQTT_INTERNAL_URL ?? settings.SUBLET_DEVICE_MQTT_URL,
+    pkiDir: settings.SUBLET_PKI_DIR,
+    roles: settings.SUBLET_ROLES,
+    logLevel: settings.SUBLET_LOG_LEVEL,
+    trustedProxies: settings.SUBLET_TRUST_PROXY,
+  };
+}

@@ -1,0 +1,36 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type Migration, Migrator, sql } from 'kysely';
+import { SetupError } from './config.ts';
+import type { Database } from './database.ts';
+
+const MIGRATIONS_DIR = join(import.meta.dirname, '../../migrations');
+
+async function readMigrations(): Promise<Record<string, Migration>> {
+  const migrations: Record<string, Migration> = {};
+  for (const file of await readdir(MIGRATIONS_DIR)) {
+    if (!file.endsWith('.sql')) continue;
+    const statements = await readFile(join(MIGRATIONS_DIR, file), 'utf8');
+    migrations[file.replace('.sql', '')] = {
+      async up(db) {
+        await sql.raw(statements).execute(db);
+      },
+    };
+  }
+  return migrations;
+}
+
+/** Applies the missing migrations in one transaction, under a lock that other processes wait for. */
+export async function migrate(db: Database): Promise<void> {
+  const migrator = new Migrator({ db, provider: { getMigrations: readMigrations } });
+  const { error } = await migrator.migrateToLatest();
+  if (error === undefined) return;
+
+  const reason = error instanceof Error ? error.message : 'unknown error';
+  if (reason.includes('previously executed migration')) {
+    throw new SetupError(
+      'The database was written by a newer Sublet. Upgrade this one to open it.',
+    );
+  }
+  throw new SetupError(`The database could not be prepared: ${reason}`, { cause: error });
+}

@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { authenticate } from './access/authenticate.ts';
+import { accessRoutes } from './access/routes.ts';
+import { fleetRoutes } from './fleet/routes.ts';
+import { meteringRoutes } from './metering/routes.ts';
+import { liveRoute } from './platform/http/live-route.ts';
+import { describeApi } from './platform/http/openapi.ts';
+import { type Route, route } from './platform/http/route.ts';
+
+let document: ReturnType<typeof describeApi> | undefined;
+
+export function openApiDocument(): ReturnType<typeof describeApi> {
+  document ??= describeApi(routes);
+  return document;
+}
+
+const getOpenApi = route({
+  name: 'getOpenApi',
+  tag: 'System',
+  summary: 'Read this description of the API',
+  method: 'get',
+  path: '/openapi.json',
+  permission: 'public',
+  answer: z.unknown(),
+  handle: () => Promise.resolve(openApiDocument()),
+});
+
+export const routes: Route[] = [
+  ...fleetRoutes,
+  ...meteringRoutes,
+  ...accessRoutes,
+  liveRoute(authenticate),
+  getOpenApi,
+];

@@ -1,0 +1,100 @@
+import { z } from 'zod';
+import { instant, wholeDecimal } from './common.ts';
+
+export const presence = z.enum(['never', 'online', 'sleeping', 'offline']).meta({ id: 'Presence' });
+export type Presence = z.infer<typeof presence>;
+
+export const refusalCause = z.enum([
+  'malformed',
+  'too_large',
+  'too_many_epochs',
+  'too_many_entries',
+  'too_many_holds',
+  'unknown_device',
+]);
+export type RefusalCause = z.infer<typeof refusalCause>;
+
+const lastReport = z.object({
+  epoch: z.string(),
+  seq: z.int(),
+  receivedAt: instant,
+  elapsedMs: z.int(),
+  wakeCycles: z.int().nullable(),
+  sleepMs: z.int().nullable(),
+  desiredVersion: z.int().nullable(),
+  nextReportMs: z.int().nullable(),
+  tasks: z
+    .array(
+      z.object({
+        task: z.string(),
+        tier: z.string(),
+        ticks: wholeDecimal,
+        slices: z.int(),
+        preemptions: z.int(),
+        held: z.boolean(),
+      }),
+    )
+    .meta({ description: "The epoch's marks: totals so far, without what is held." }),
+});
+
+export const deviceState = z
+  .object({
+    presence,
+    lastSeenAt: instant.nullable(),
+    overdueAt: instant.nullable().meta({ description: 'When silence will mean offline.' }),
+    clockFlagged: z.boolean(),
+    lastReport: lastReport.nullable(),
+    banned: z.array(z.object({ task: z.string(), cause: z.string(), until: instant.nullable() })),
+    writtenOff: z.array(z.object({ task: z.string(), ticks: wholeDecimal, lastAt: instant })),
+    refusals: z.array(
+      z.object({
+        cause: refusalCause,
+        count: z.int(),
+        lastAt: instant,
+        detail: z.string(),
+        sample: z.string().meta({ description: 'The start of the latest such message.' }),
+      }),
+    ),
+  })
+  .meta({ id: 'DeviceState' });
+export type DeviceState = z.infer<typeof deviceState>;
+
+export const timelineEntry = z
+  .object({
+    id: z.string(),
+    at: instant,
+    source: z.enum(['device', 'server', 'user']),
+    kind: z.string().meta({
+      description:
+        'From the server: connected, disconnected, epoch_started, clock_flagged, task_banned, ' +
+        'ban_ended, usage_held. From a user: the audited action. From a device: its own word.',
+    }),
+    task: z.string().nullable(),
+    message: z.string().nullable(),
+  })
+  .meta({ id: 'TimelineEntry' });
+
+export const overview = z
+  .object({
+    devices: z.object({
+      total: z.int(),
+      simulated: z.int(),
+      never: z.int(),
+      online: z.int(),
+      sleeping: z.int(),
+      offline: z.int(),
+    }),
+    tenants: z.int(),
+    tasks: z.int(),
+    placements: z.int(),
+    attention: z.object({
+      holds: z.int(),
+      clockFlaggedDevices: z.int(),
+      devicesWithBans: z.int(),
+      devicesRefused: z.int().meta({ description: 'With a message refused in the last 24 hours.' }),
+      messagesDroppedByBroker: z.int().meta({ description: 'Since the broker started.' }),
+    }),
+    lastMessageAt: instant.nullable(),
+  })
+  .meta({ id: 'Overview' });
+export type Overview = z.infer<typeof overview>;

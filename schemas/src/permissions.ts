@@ -1,0 +1,32 @@
+import { z } from 'zod';
+
+export const role = z.enum(['manufacturer', 'operator', 'viewer', 'tenant']).meta({ id: 'Role' });
+export type Role = z.infer<typeof role>;
+
+const EVERYONE = role.options;
+const STAFF = ['manufacturer', 'operator', 'viewer'] as const;
+const OPERATORS = ['manufacturer', 'operator'] as const;
+const MANUFACTURER = ['manufacturer'] as const;
+
+/** Who may do what. Where a tenant is listed, the query narrows it to its own objects. */
+export const rolesByPermission = {
+  'account.own': EVERYONE,
+  'users.manage': MANUFACTURER,
+  'audit.read': MANUFACTURER,
+  'fleet.read': STAFF,
+  'fleet.write': OPERATORS,
+  'tenants.read': EVERYONE,
+  'tenants.write': MANUFACTURER,
+  'tasks.read': EVERYONE,
+  'tasks.write': OPERATORS,
+  'usage.read': EVERYONE,
+  'holds.read': STAFF,
+  'holds.review': OPERATORS,
+} as const satisfies Record<string, readonly Role[]>;
+
+export type Permission = keyof typeof rolesByPermission;
+
+export function roleMay(holder: Role, permission: Permission): boolean {
+  const allowed: readonly Role[] = rolesByPermission[permission];
+  return allowed.includes(holder);
+}
