@@ -1,0 +1,35 @@
+import { createPublicKey } from 'node:crypto';
+import { x509 } from './x509.ts';
+
+const MAX_CSR_CHARACTERS = 8192;
+
+/** The message is written for whoever sent the request. */
+export class InvalidCsrError extends Error {
+  override name = 'InvalidCsrError';
+}
+
+/** The request's key, once it proves that it holds it. Its names and extensions are ignored. */
+export async function publicKeyFromCsr(csrPem: string): Promise<x509.PublicKey> {
+  if (csrPem.length > MAX_CSR_CHARACTERS) {
+    throw new InvalidCsrError(`The CSR is longer than ${MAX_CSR_CHARACTERS} characters.`);
+  }
+  const { request, curve } = parse(csrPem);
+  if (curve !== 'prime256v1') {
+    throw new InvalidCsrError("The CSR's key must be an ECDSA key on the P-256 curve.");
+  }
+  if (!(await request.verify().catch(() => false))) {
+    throw new InvalidCsrError("The CSR's signature does not match its key.");
+  }
+  return request.publicKey;
+}
+
+function parse(csrPem: string) {
+  try {
+    const request = new x509.Pkcs10CertificateRequest(csrPem);
+    const der = Buffer.from(request.publicKey.rawData);
+    const key = createPublicKey({ key: der, type: 'spki', format: 'der' });
+    return { request, curve: key.asymmetricKeyDetails?.namedCurve };
+  } catch (cause) {
+    throw new InvalidCsrError('The CSR is not a PKCS #10 request in PEM form.', { cause });
+  }
+}

@@ -1,0 +1,29 @@
+import { randomUUID } from 'node:crypto';
+import { open, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+
+export function pkiFiles(dir: string) {
+  return {
+    caCert: join(dir, 'ca.crt'),
+    caKey: join(dir, 'ca.key'),
+    brokerCert: join(dir, 'broker.crt'),
+    brokerKey: join(dir, 'broker.key'),
+    revocationList: join(dir, 'crl.pem'),
+  };
+}
+
+/** Readers, and a restart after power loss, see the old content or the new, never a part. */
+export async function writeAtomically(path: string, content: string, mode = 0o600): Promise<void> {
+  const draft = `${path}.${randomUUID()}.tmp`;
+  const file = await open(draft, 'wx', mode);
+  try {
+    await file.writeFile(content);
+    await file.sync();
+    await rename(draft, path);
+  } catch (error) {
+    await rm(draft, { force: true });
+    throw error;
+  } finally {
+    await file.close();
+  }
+}

@@ -1,0 +1,39 @@
+import { createPrivateKey, randomBytes, webcrypto } from 'node:crypto';
+import { x509 } from './x509.ts';
+
+export const P256 = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
+
+export const DAY_MS = 86_400_000;
+export const YEAR_MS = 365 * DAY_MS;
+
+/** Everything is valid from a day back, for verifiers whose clocks run behind. */
+export function backdate(now: Date): Date {
+  return wholeSeconds(now.getTime() - DAY_MS);
+}
+
+/** X.509 times have no milliseconds. */
+export function wholeSeconds(epochMs: number): Date {
+  return new Date(Math.floor(epochMs / 1000) * 1000);
+}
+
+export function toPem(der: ArrayBuffer, label: string): string {
+  return `${x509.PemConverter.encode(der, label)}\n`;
+}
+
+export async function generateKeys() {
+  const keys = await webcrypto.subtle.generateKey(P256, true, ['sign', 'verify']);
+  const keyPem = toPem(await webcrypto.subtle.exportKey('pkcs8', keys.privateKey), 'PRIVATE KEY');
+  return { keys, keyPem };
+}
+
+export function importSigningKey(keyPem: string): Promise<webcrypto.CryptoKey> {
+  const der = createPrivateKey(keyPem).export({ type: 'pkcs8', format: 'der' });
+  return webcrypto.subtle.importKey('pkcs8', der, P256, false, ['sign']);
+}
+
+/** 32 hex digits. The top bits are fixed so that DER neither pads nor trims the number. */
+export function randomSerial(): string {
+  const bytes = randomBytes(16);
+  bytes.writeUInt8((bytes.readUInt8(0) & 0x3f) | 0x40, 0);
+  return bytes.toString('hex');
+}
