@@ -1,0 +1,30 @@
+import { spawn, type SpawnOptions } from 'node:child_process';
+import { once } from 'node:events';
+import { basename } from 'node:path';
+import { StackError } from './errors.ts';
+
+export function lastLines(text: string, count = 15): string {
+  return text.trimEnd().split('\n').slice(-count).join('\n');
+}
+
+/** Runs a program to its end and returns its standard output. A failure quotes what it said. */
+export async function run(
+  command: string,
+  args: string[],
+  options: SpawnOptions = {},
+): Promise<string> {
+  const child = spawn(command, args, { stdio: ['ignore', 'pipe', 'pipe'], ...options });
+  let output = '';
+  let transcript = '';
+  child.stdout?.setEncoding('utf8').on('data', (text: string) => {
+    output += text;
+    transcript += text;
+  });
+  child.stderr?.setEncoding('utf8').on('data', (text: string) => (transcript += text));
+
+  await once(child, 'close');
+  if (child.exitCode !== 0) {
+    throw new StackError(`${basename(command)} failed:\n${lastLines(transcript)}`);
+  }
+  return output;
+}
