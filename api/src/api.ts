@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import { pino } from 'pino';
 import { authenticate } from './access/authenticate.ts';
+import { startAccessSweep } from './access/sweep.ts';
 import { loadAuthority } from './pki/authority.ts';
 import { connectBroker } from './platform/broker.ts';
 import type { Config } from './platform/config.ts';
@@ -64,6 +65,7 @@ export async function startApi(config: Config): Promise<Api> {
 
     if (config.roles.includes('jobs')) {
       // Each domain's background work starts here.
+      keep(startAccessSweep(services));
     }
 
     const api = config.roles.includes('http')

@@ -1,3 +1,14 @@
 import type { Route } from '../platform/http/route.ts';
+import { auditRoutes } from './audit-routes.ts';
+import { invitationRoutes } from './invitation-routes.ts';
+import { sessionRoutes } from './session-routes.ts';
+import { tokenRoutes } from './token-routes.ts';
+import { userRoutes } from './user-routes.ts';
 
-export const accessRoutes: Route[] = [];
+export const accessRoutes: Route[] = [
+  ...sessionRoutes,
+  ...invitationRoutes,
+  ...userRoutes,
+  ...tokenRoutes,
+  ...auditRoutes,
+];

@@ -68,7 +68,7 @@ export function describeApi(routes: Route[]) {
           type: 'apiKey',
           in: 'cookie',
           name: 'sublet_session',
-          description: 'Set by signing in.',
+          description: 'Set by signing in. On a port such as 8080 its name is sublet_session_8080.',
         },
       },
     },

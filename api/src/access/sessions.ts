@@ -1,0 +1,64 @@
+import { permission, type Session } from '@sublet/schemas/http/access';
+import { roleMay } from '@sublet/schemas/permissions';
+import type { Database } from '../platform/database.ts';
+import type { Actor } from '../platform/http/actor.ts';
+import type { Grant } from './grants.ts';
+import { hashSecret, newSecret } from './secrets.ts';
+
+const SESSION_LIFETIME_MS = 7 * 24 * 3_600_000;
+
+export async function startSession(db: Database, userId: string, now: Date) {
+  const secret = newSecret();
+  const expiresAt = new Date(now.getTime() + SESSION_LIFETIME_MS);
+  await db.updateTable('users').set({ last_signed_in_at: now }).where('id', '=', userId).execute();
+  await db
+    .insertInto('sessions')
+    .values({ user_id: userId, secret_hash: hashSecret(secret), expires_at: expiresAt })
+    .execute();
+  return { secret, expiresAt };
+}
+
+export async function actorOfSession(db: Database, secret: string, now: Date) {
+  const found = await db
+    .selectFrom('sessions')
+    .innerJoin('users', 'users.id', 'sessions.user_id')
+    .select(['sessions.id', 'user_id', 'email', 'role', 'tenant_id'])
+    .where('secret_hash', '=', hashSecret(secret))
+    .where('expires_at', '>', now)
+    .executeTakeFirst();
+  if (!found) return undefined;
+
+  return {
+    userId: found.user_id,
+    label: found.email,
+    role: found.role,
+    tenantId: found.tenant_id,
+    credential: { kind: 'session', id: found.id },
+  } satisfies Actor;
+}
+
+export async function endSessions(db: Database, userId: string, exceptId?: string): Promise<void> {
+  let doomed = db.deleteFrom('sessions').where('user_id', '=', userId);
+  if (exceptId !== undefined) doomed = doomed.where('id', '<>', exceptId);
+  await doomed.execute();
+}
+
+export async function describeSession(db: Database, userId: string, grant: Grant) {
+  const user = await db
+    .selectFrom('users')
+    .select(['id', 'email', 'name'])
+    .where('id', '=', userId)
+    .executeTakeFirstOrThrow();
+  const tenant = await db
+    .selectFrom('tenants')
+    .select(['id', 'name'])
+    .where('id', '=', grant.tenantId)
+    .executeTakeFirst();
+
+  return {
+    user,
+    role: grant.role,
+    tenant: tenant ?? null,
+    permissions: permission.options.filter((name) => roleMay(grant.role, name)),
+  } satisfies Session;
+}
