@@ -74,6 +74,8 @@ CREATE TABLE device_certificates (
   enforced_at timestamptz(3)
 );
 CREATE INDEX ON device_certificates (device_id);
+CREATE INDEX device_certificates_unenforced ON device_certificates (revoked_at)
+  WHERE revoked_at IS NOT NULL AND enforced_at IS NULL;
 
 -- One task's placements on one device never overlap; writers lock the device's row to keep it so.
 CREATE TABLE placements (

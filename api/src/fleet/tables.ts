@@ -1,3 +1,4 @@
+import type { Chip } from '@sublet/schemas/http/fleets';
 import type { Generated } from 'kysely';
 
 interface TaskShape {
@@ -9,7 +10,7 @@ interface TaskShape {
 
 declare module '../platform/database.ts' {
   interface Tables {
-    fleets: { id: string; name: string; chip: string; created_at: Generated<Date> };
+    fleets: { id: string; name: string; chip: Chip; created_at: Generated<Date> };
     tiers: { id: string; name: string; position: Generated<number> };
     tenants: {
       id: string;

@@ -1,0 +1,108 @@
+import {
+  certificate,
+  enrolment,
+  MAX_VALID_CERTIFICATES,
+  rotation,
+  serial,
+} from '@sublet/schemas/http/certificates';
+import { deviceDetail } from '@sublet/schemas/http/devices';
+import { deviceId } from '@sublet/schemas/ids';
+import { sql } from 'kysely';
+import { z } from 'zod';
+import { notFound, Problem } from '../../platform/http/problem.ts';
+import { changeRoute, type Route } from '../../platform/http/route.ts';
+import { lockDevice } from '../devices/locks.ts';
+import { getDevice } from '../devices/read.ts';
+import { archivedReference } from '../queries.ts';
+import { grantCertificate, listCertificates, revokeCertificates } from './certificates.ts';
+
+const tag = 'Certificates';
+const params = z.object({ id: deviceId });
+
+export const certificateRoutes: Route[] = [
+  changeRoute({
+    name: 'rotateCertificate',
+    tag,
+    summary: 'Issue a device a new certificate',
+    description: 'The older ones stay valid unless asked, so that a remote device is not stranded.',
+    method: 'post',
+    path: '/devices/{id}/certificates',
+    permission: 'fleet.write',
+    params,
+    body: rotation,
+    status: 201,
+    answer: enrolment,
+    action: 'certificate.rotate',
+    announces: ['fleet', 'devices'],
+    async handle({ db, services, params: { id }, body, now }) {
+      const device = await lockDevice(db, id);
+      if (device.archived_at) throw archivedReference('id', 'device', id);
+
+      const revoked = body.revokeOthers
+        ? await revokeCertificates(db, sql`device_id = ${id}`, now)
+        : [];
+      const valid = (await listCertificates(db, id, now)).filter(({ state }) => state === 'valid');
+      if (valid.length >= MAX_VALID_CERTIFICATES) {
+        throw new Problem(
+          409,
+          `Device "${id}" already has ${valid.length} valid certificates. Revoke one first.`,
+        );
+      }
+
+      const answer = await grantCertificate(db, services, { deviceId: id, csrPem: body.csr, now });
+      return {
+        subject: { type: 'device', id },
+        details: { serial: answer.serial, revoked },
+        answer,
+      };
+    },
+  }),
+
+  changeRoute({
+    name: 'revokeCertificate',
+    tag,
+    summary: 'Revoke one certificate',
+    description: "The device's connection is ended. It can return with another valid certificate.",
+    method: 'post',
+    path: '/devices/{id}/certificates/{serial}/revoke',
+    permission: 'fleet.write',
+    params: params.extend({ serial }),
+    answer: certificate,
+    action: 'certificate.revoke',
+    announces: ['fleet', 'devices'],
+    async handle({ db, params: { id, serial: wanted }, now }) {
+      await lockDevice(db, id);
+      const revoked = await revokeCertificates(
+        db,
+        sql`device_id = ${id} AND serial = ${wanted}`,
+        now,
+      );
+      const answer = (await listCertificates(db, id, now)).find((held) => held.serial === wanted);
+      if (!answer) throw notFound('certificate', wanted);
+      return { subject: { type: 'device', id }, details: { revoked }, answer };
+    },
+  }),
+
+  changeRoute({
+    name: 'revokeDevice',
+    tag,
+    summary: "Revoke all of a device's certificates",
+    description: 'Its connection is ended. Its placements stay.',
+    method: 'post',
+    path: '/devices/{id}/revoke',
+    permission: 'fleet.write',
+    params,
+    answer: deviceDetail,
+    action: 'certificate.revoke',
+    announces: ['fleet', 'devices'],
+    async handle({ db, params: { id }, now }) {
+      await lockDevice(db, id);
+      const revoked = await revokeCertificates(db, sql`device_id = ${id}`, now);
+      return {
+        subject: { type: 'device', id },
+        details: { revoked },
+        answer: await getDevice(db, id, now),
+      };
+    },
+  }),
+];

@@ -1,0 +1,63 @@
+import type { DeviceFilter } from '@sublet/schemas/http/devices';
+import { deviceId } from '@sublet/schemas/ids';
+import { type RawBuilder, sql, type SqlBool } from 'kysely';
+import type { Database } from '../../platform/database.ts';
+import { containing } from '../queries.ts';
+
+type Condition = RawBuilder<SqlBool>;
+
+const PART_OF_MAC = /^[0-9a-f]{2,}([-:. ][0-9a-f]*)+$/i;
+
+function matchesSearch(search: string): Condition {
+  const pattern = containing(search);
+  const asMac = PART_OF_MAC.test(search) ? search.replace(/[-:. ]/g, '') : search;
+  const asId = deviceId.safeParse(search).data ?? search;
+  return sql`(
+    devices.id ILIKE ${pattern} OR devices.id ILIKE ${containing(asMac)} OR devices.id = ${asId}
+    OR devices.name ILIKE ${pattern} OR array_to_string(devices.tags, ' ') ILIKE ${pattern}
+  )`;
+}
+
+/** Narrows rows that have a `task_id` to the filter's task and tenant. */
+function ofChosenTasks({ task, tenant }: DeviceFilter): Condition {
+  const ofTask = task ? sql`task_id = ${task}` : sql`true`;
+  const ofTenant = tenant
+    ? sql`task_id IN (SELECT id FROM tasks WHERE tenant_id = ${tenant})`
+    : sql`true`;
+  return sql`${ofTask} AND ${ofTenant}`;
+}
+
+function hasRowIn(table: string, condition: Condition = sql`true`): Condition {
+  return sql`EXISTS (SELECT FROM ${sql.table(table)} WHERE device_id = devices.id AND ${condition})`;
+}
+
+export function devicesWithPresence(db: Database) {
+  return db
+    .selectFrom('devices')
+    .innerJoin('device_presence', 'device_presence.device_id', 'devices.id');
+}
+
+/** A condition on `devicesWithPresence`. Lists, exports and bulk changes all select by it. */
+export function matches(filter: DeviceFilter): Condition {
+  const conditions: Condition[] = [];
+  if (filter.search) conditions.push(matchesSearch(filter.search));
+  if (filter.fleet) conditions.push(sql`devices.fleet_id = ${filter.fleet}`);
+  if (filter.tag) conditions.push(sql`devices.tags @> ${[filter.tag]}`);
+  if (filter.presence) conditions.push(sql`presence = ${filter.presence}`);
+  if (filter.task ?? filter.tenant) {
+    conditions.push(hasRowIn('placements', sql`until IS NULL AND ${ofChosenTasks(filter)}`));
+  }
+
+  const flags: [wanted: boolean | undefined, Condition][] = [
+    [filter.archived ?? false, sql`devices.archived_at IS NOT NULL`],
+    [filter.simulated, sql`devices.simulated`],
+    [filter.clockFlagged, sql`clock_flagged`],
+    [filter.banned, hasRowIn('reported_bans', ofChosenTasks(filter))],
+    [filter.refused, hasRowIn('refusals', sql`last_at > now() - interval '24 hours'`)],
+    [filter.held, hasRowIn('holds')],
+  ];
+  for (const [wanted, condition] of flags) {
+    if (wanted !== undefined) conditions.push(wanted ? condition : sql`NOT (${condition})`);
+  }
+  return sql`${sql.join(conditions, sql` AND `)}`;
+}

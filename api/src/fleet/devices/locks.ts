@@ -1,0 +1,50 @@
+// Writers lock a tenant, then a task, then devices in id order, so that none can deadlock.
+
+import type { Expression, SqlBool } from 'kysely';
+import type { Database } from '../../platform/database.ts';
+import { notFound } from '../../platform/http/problem.ts';
+import { isAnyOf } from '../queries.ts';
+
+export interface LockedDevice {
+  id: string;
+  archived_at: Date | null;
+}
+
+function lockInOrder(db: Database) {
+  // Not FOR UPDATE, which would also stop ingest from writing rows that refer to the device.
+  return db.selectFrom('devices').select(['id', 'archived_at']).orderBy('id').forNoKeyUpdate();
+}
+
+/** Leaves out the ids that do not exist. */
+export function lockDevices(db: Database, ids: string[]): Promise<LockedDevice[]> {
+  return lockInOrder(db).where(isAnyOf('id', ids)).execute();
+}
+
+export async function lockDevice(db: Database, id: string): Promise<LockedDevice> {
+  const [device] = await lockDevices(db, [id]);
+  if (!device) throw notFound('device', id);
+  return device;
+}
+
+/** Locks the devices that have such an open placement, and gives their ids. */
+export async function lockDevicesWith(db: Database, placement: Expression<SqlBool>) {
+  const hosts = db
+    .selectFrom('placements')
+    .select('device_id')
+    .where('until', 'is', null)
+    .where(placement);
+  return idsOf(await lockInOrder(db).where('id', 'in', hosts).execute());
+}
+
+/** The devices must be locked. Ingest reads their placements again when the version rises. */
+export async function raiseDesiredVersions(db: Database, ids: string[]): Promise<void> {
+  await db
+    .updateTable('devices')
+    .set((value) => ({ desired_version: value('desired_version', '+', 1) }))
+    .where(isAnyOf('id', ids))
+    .execute();
+}
+
+export function idsOf(rows: { id: string }[]): string[] {
+  return rows.map((row) => row.id);
+}

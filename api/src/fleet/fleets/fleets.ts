@@ -1,0 +1,78 @@
+import { DEFAULT_FLEET, type Fleet } from '@sublet/schemas/http/fleets';
+import { id as idSchema } from '@sublet/schemas/ids';
+import { sql } from 'kysely';
+import type { Database } from '../../platform/database.ts';
+import { readCursor, toPage } from '../../platform/http/paging.ts';
+import { notFound, Problem } from '../../platform/http/problem.ts';
+import { isAnyOf, unknownReference } from '../queries.ts';
+
+function selectFleets(db: Database) {
+  return db.selectFrom('fleets').select([
+    'id',
+    'name',
+    'chip',
+    'created_at',
+    sql<number>`(
+      SELECT count(*)::int FROM devices WHERE fleet_id = fleets.id AND archived_at IS NULL
+    )`.as('deviceCount'),
+  ]);
+}
+
+function present({ created_at, ...row }: Omit<Fleet, 'createdAt'> & { created_at: Date }): Fleet {
+  return { ...row, createdAt: created_at.toISOString() };
+}
+
+export async function listFleets(db: Database, page: { limit: number; cursor?: string }) {
+  const rows = await selectFleets(db)
+    .where('id', '>', readCursor(page.cursor, idSchema) ?? '')
+    .orderBy('id')
+    .limit(page.limit + 1)
+    .execute();
+  return toPage(rows, page.limit, { keyOf: (row) => row.id, present });
+}
+
+export async function getFleet(db: Database, id: string): Promise<Fleet> {
+  const row = await selectFleets(db).where('id', '=', id).executeTakeFirst();
+  if (!row) throw notFound('fleet', id);
+  return present(row);
+}
+
+/** Refuses unknown fleets, and keeps the others from being deleted until the transaction ends. */
+export async function holdFleets(db: Database, ids: string[]): Promise<void> {
+  const rows = await db
+    .selectFrom('fleets')
+    .select('id')
+    .where(isAnyOf('id', ids))
+    .forKeyShare()
+    .execute();
+  const known = new Set(rows.map((row) => row.id));
+  const unknown = ids.find((id) => !known.has(id));
+  if (unknown !== undefined) throw unknownReference('fleet', unknown);
+}
+
+export async function deleteFleet(db: Database, id: string): Promise<void> {
+  if (id === DEFAULT_FLEET) throw new Problem(409, 'The default fleet cannot be deleted.');
+
+  const locked = await db
+    .selectFrom('fleets')
+    .select('id')
+    .where('id', '=', id)
+    .forUpdate()
+    .execute();
+  if (locked.length === 0) throw notFound('fleet', id);
+
+  const { rows } = await sql<{ devices: number; hasHistory: boolean }>`
+    SELECT
+      (SELECT count(*)::int FROM devices WHERE fleet_id = ${id}) AS devices,
+      EXISTS (SELECT FROM usage_by_fleet WHERE fleet_id = ${id})
+        OR EXISTS (SELECT FROM activity_by_fleet WHERE fleet_id = ${id}) AS "hasHistory"`.execute(
+    db,
+  );
+  if (rows[0]?.hasHistory) {
+    throw new Problem(409, `Fleet "${id}" has recorded usage, so it is kept.`);
+  }
+  if (rows[0]?.devices) {
+    throw new Problem(409, `Fleet "${id}" is not empty. Move its devices, archived ones too.`);
+  }
+  await db.deleteFrom('fleets').where('id', '=', id).execute();
+}

@@ -1,0 +1,39 @@
+import { id } from '@sublet/schemas/ids';
+import { type RawBuilder, sql, type SqlBool } from 'kysely';
+import { z } from 'zod';
+import { conflict, invalidField, type Problem } from '../platform/http/problem.ts';
+
+/** The one tenant that a caller may see, or `null` for staff, who see all. */
+export type TenantScope = string | null;
+
+export const idParams = z.object({ id });
+
+export function withinScope(tenantColumn: string, scope: TenantScope): RawBuilder<SqlBool> {
+  return scope === null ? sql`true` : sql`${sql.ref(tenantColumn)} = ${scope}`;
+}
+
+/** One parameter however long the list is: a statement can have only 65,535. */
+export function isAnyOf(column: string, values: readonly string[]): RawBuilder<SqlBool> {
+  return sql`${sql.ref(column)} = ANY(${values})`;
+}
+
+/** A LIKE pattern in which the text's own `%` and `_` match only themselves. */
+export function containing(text: string): string {
+  return `%${text.replace(/[\\%_]/g, '\\$&')}%`;
+}
+
+export function unknownReference(kind: string, unknownId: string): Problem {
+  return invalidField(kind, `there is no ${kind} "${unknownId}"`);
+}
+
+export function duplicateId(kind: string, takenId: string): Problem {
+  return conflict('id', `there is already a ${kind} "${takenId}", in use or archived`);
+}
+
+export function archivedReference(field: string, kind: string, archivedId: string): Problem {
+  return conflict(field, `${kind} "${archivedId}" is archived; restore it first`);
+}
+
+export function instantOrNull(date: Date | null): string | null {
+  return date?.toISOString() ?? null;
+}

@@ -1,0 +1,90 @@
+import type { NewTenant, Tenant, TenantQuery } from '@sublet/schemas/http/tenants';
+import { id as idSchema } from '@sublet/schemas/ids';
+import { type InferResult, sql } from 'kysely';
+import type { Database } from '../../platform/database.ts';
+import { readCursor, toPage } from '../../platform/http/paging.ts';
+import { notFound } from '../../platform/http/problem.ts';
+import { endPlacements } from '../placements/end.ts';
+import {
+  containing,
+  duplicateId,
+  instantOrNull,
+  type TenantScope,
+  withinScope,
+} from '../queries.ts';
+
+function selectTenants(db: Database, scope: TenantScope) {
+  return db
+    .selectFrom('tenants')
+    .selectAll()
+    .select([
+      sql<number>`(
+        SELECT count(*)::int FROM tasks WHERE tenant_id = tenants.id AND archived_at IS NULL
+      )`.as('task_count'),
+      sql<number>`(
+        SELECT count(DISTINCT device_id)::int FROM placements JOIN tasks ON tasks.id = task_id
+        WHERE tenant_id = tenants.id AND until IS NULL
+      )`.as('device_count'),
+    ])
+    .where(withinScope('tenants.id', scope));
+}
+
+function present(row: InferResult<ReturnType<typeof selectTenants>>[number]): Tenant {
+  return {
+    id: row.id,
+    name: row.name,
+    currency: row.currency,
+    colourIndex: row.colour_index,
+    taskCount: row.task_count,
+    deviceCount: row.device_count,
+    createdAt: row.created_at.toISOString(),
+    archivedAt: instantOrNull(row.archived_at),
+  };
+}
+
+export async function listTenants(db: Database, scope: TenantScope, query: TenantQuery) {
+  let matching = selectTenants(db, scope)
+    .where('archived_at', query.archived ? 'is not' : 'is', null)
+    .where('id', '>', readCursor(query.cursor, idSchema) ?? '');
+  if (query.search) {
+    const pattern = containing(query.search);
+    matching = matching.where((is) => is('id', 'ilike', pattern).or('name', 'ilike', pattern));
+  }
+  const rows = await matching
+    .orderBy('id')
+    .limit(query.limit + 1)
+    .execute();
+  return toPage(rows, query.limit, { keyOf: (row) => row.id, present });
+}
+
+export async function getTenant(db: Database, scope: TenantScope, id: string): Promise<Tenant> {
+  const row = await selectTenants(db, scope).where('id', '=', id).executeTakeFirst();
+  if (!row) throw notFound('tenant', id);
+  return present(row);
+}
+
+export async function createTenant(db: Database, tenant: NewTenant, now: Date): Promise<void> {
+  const created = await db
+    .insertInto('tenants')
+    .values({ ...tenant, created_at: now })
+    .onConflict((taken) => taken.doNothing())
+    .returning('id')
+    .executeTakeFirst();
+  if (!created) throw duplicateId('tenant', tenant.id);
+}
+
+/** Gives the number of placements that this ended. */
+export async function archiveTenant(db: Database, id: string, now: Date): Promise<number> {
+  await db
+    .updateTable('tenants')
+    .set({ archived_at: now })
+    .where('id', '=', id)
+    .where('archived_at', 'is', null)
+    .execute();
+  const ended = await endPlacements(
+    db,
+    sql`task_id IN (SELECT id FROM tasks WHERE tenant_id = ${id})`,
+    now,
+  );
+  return ended.length;
+}
