@@ -10,8 +10,8 @@ CREATE TABLE device_states (
   clock_flagged boolean NOT NULL DEFAULT false,
   -- What the device last said is banned; null when nothing is.
   banned jsonb,
-  -- What only ingest's rules read.
-  detail json
+  -- The state as ingest reads it. The columns above are copies, for queries.
+  state json
 ) WITH (fillfactor = 45);
 
 -- Kept for ever: forgetting an epoch would bill a replayed report again.

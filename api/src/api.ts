@@ -2,6 +2,9 @@ import { sql } from 'kysely';
 import { pino } from 'pino';
 import { authenticate } from './access/authenticate.ts';
 import { startAccessSweep } from './access/sweep.ts';
+import { startIngest } from './metering/ingest/ingest.ts';
+import { startJournalFolding } from './metering/jobs.ts';
+import { timeSeriesTables } from './metering/store/rollups.ts';
 import { loadAuthority } from './pki/authority.ts';
 import { connectBroker } from './platform/broker.ts';
 import type { Config } from './platform/config.ts';
@@ -24,10 +27,7 @@ export interface Api extends Running {
 
 async function prepareDatabase({ db, log }: Pick<Services, 'db' | 'log'>): Promise<void> {
   await migrate(db);
-  const edition = await useTimescale(db, [
-    { table: 'usage_folded', segmentBy: 'device_id' },
-    { table: 'activity_folded', segmentBy: 'device_id' },
-  ]);
+  const edition = await useTimescale(db, timeSeriesTables);
   if (edition === 'plain') log.warn('This PostgreSQL has no TimescaleDB: using ordinary tables');
 }
 
@@ -63,8 +63,9 @@ export async function startApi(config: Config): Promise<Api> {
       broker: () => services.broker.client.connected,
     };
 
+    if (config.roles.includes('ingest')) checks.ingest = keep(startIngest(services)).isReady;
     if (config.roles.includes('jobs')) {
-      // Each domain's background work starts here.
+      keep(startJournalFolding(services));
       keep(startAccessSweep(services));
     }
 

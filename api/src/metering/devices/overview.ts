@@ -1,0 +1,53 @@
+import type { Overview } from '@sublet/schemas/http/device-state';
+import { type RawBuilder, sql } from 'kysely';
+import type { Database } from '../../platform/database.ts';
+
+function countWhere(condition: RawBuilder<unknown>) {
+  return sql<number>`count(*) FILTER (WHERE ${condition})::int`;
+}
+
+function countFrom(source: RawBuilder<unknown>) {
+  return sql<number>`(SELECT count(*)::int FROM ${source})`;
+}
+
+export async function readOverview(db: Database, droppedByBroker: number): Promise<Overview> {
+  const counts = await db
+    .selectFrom('devices')
+    .innerJoin('device_presence', 'device_presence.device_id', 'devices.id')
+    .where('devices.archived_at', 'is', null)
+    .select([
+      countWhere(sql`true`).as('total'),
+      countWhere(sql`simulated`).as('simulated'),
+      countWhere(sql`presence = 'never'`).as('never'),
+      countWhere(sql`presence = 'online'`).as('online'),
+      countWhere(sql`presence = 'sleeping'`).as('sleeping'),
+      countWhere(sql`presence = 'offline'`).as('offline'),
+      countWhere(sql`clock_flagged`).as('clockFlagged'),
+      countWhere(sql`devices.id IN (SELECT device_id FROM reported_bans)`).as('withBans'),
+      countWhere(
+        sql`devices.id IN (SELECT device_id FROM refusals WHERE last_at > now() - interval '24 hours')`,
+      ).as('refused'),
+      countFrom(sql`tenants WHERE archived_at IS NULL`).as('tenants'),
+      countFrom(sql`tasks WHERE archived_at IS NULL`).as('tasks'),
+      countFrom(sql`placements WHERE until IS NULL`).as('placements'),
+      countFrom(sql`holds`).as('holds'),
+      sql<Date | null>`max(last_seen_at)`.as('lastMessageAt'),
+    ])
+    .executeTakeFirstOrThrow();
+
+  const { total, simulated, never, online, sleeping, offline } = counts;
+  return {
+    devices: { total, simulated, never, online, sleeping, offline },
+    tenants: counts.tenants,
+    tasks: counts.tasks,
+    placements: counts.placements,
+    attention: {
+      holds: counts.holds,
+      clockFlaggedDevices: counts.clockFlagged,
+      devicesWithBans: counts.withBans,
+      devicesRefused: counts.refused,
+      messagesDroppedByBroker: droppedByBroker,
+    },
+    lastMessageAt: counts.lastMessageAt?.toISOString() ?? null,
+  };
+}

@@ -1,0 +1,82 @@
+import type { DeviceState } from '@sublet/schemas/http/device-state';
+import { sql } from 'kysely';
+import type { Database } from '../../platform/database.ts';
+import { notFound } from '../../platform/http/problem.ts';
+import type { Epoch } from '../rules/epoch.ts';
+import { type LiveState, NO_LIVE_STATE } from '../rules/live-state.ts';
+import { presenceAt } from '../rules/presence.ts';
+
+function isoOrNull(instantMs: number | null): string | null {
+  return instantMs === null ? null : new Date(instantMs).toISOString();
+}
+
+function presentLastReport({ latest, link }: LiveState, epoch: Epoch | null) {
+  if (latest === null) return null;
+  const { sentAtMs, receivedAtMs, ...reported } = latest;
+  return {
+    ...reported,
+    receivedAt: new Date(receivedAtMs).toISOString(),
+    nextReportMs: link.nextReportMs,
+    tasks: (epoch?.marks ?? []).map(({ task, tier, ticks, slices, preemptions, hold }) => ({
+      task,
+      tier,
+      ticks: String(ticks),
+      slices,
+      preemptions,
+      held: hold !== undefined,
+    })),
+  };
+}
+
+async function readWrittenOff(db: Database, deviceId: string) {
+  const rows = await db
+    .selectFrom('unbilled_ticks')
+    .select(['task_id', 'ticks', 'last_at'])
+    .where('device_id', '=', deviceId)
+    .where('reason', '=', 'written_off')
+    .orderBy('task_id')
+    .execute();
+  return rows.map(({ task_id, ticks, last_at }) => ({
+    task: task_id,
+    ticks,
+    lastAt: last_at.toISOString(),
+  }));
+}
+
+async function readRefusals(db: Database, deviceId: string) {
+  const rows = await db
+    .selectFrom('refusals')
+    .select(['cause', 'count', 'last_at', 'detail', 'sample'])
+    .where('device_id', '=', deviceId)
+    .orderBy('last_at', 'desc')
+    .execute();
+  return rows.map(({ count, last_at, ...refusal }) => ({
+    ...refusal,
+    count: Number(count),
+    lastAt: last_at.toISOString(),
+  }));
+}
+
+export async function readDeviceState(db: Database, id: string, now: Date): Promise<DeviceState> {
+  const { rows } = await sql<{ live: LiveState | null; epoch: Epoch | null }>`
+    SELECT device_states.state -> 'live' AS live, epochs.state AS epoch
+    FROM devices
+    LEFT JOIN device_states ON device_states.device_id = devices.id
+    LEFT JOIN epochs ON epochs.device_id = devices.id
+      AND epochs.epoch = device_states.state #>> '{live,latest,epoch}'
+    WHERE devices.id = ${id}`.execute(db);
+  const [stored] = rows;
+  if (!stored) throw notFound('device', id);
+
+  const live = stored.live ?? NO_LIVE_STATE;
+  return {
+    presence: presenceAt(live.link, now.getTime()),
+    lastSeenAt: isoOrNull(live.link.lastSeenAtMs),
+    overdueAt: isoOrNull(live.link.overdueAtMs),
+    clockFlagged: live.clockFlagged,
+    lastReport: presentLastReport(live, stored.epoch),
+    banned: live.banned.map(({ untilMs, ...ban }) => ({ ...ban, until: isoOrNull(untilMs) })),
+    writtenOff: await readWrittenOff(db, id),
+    refusals: await readRefusals(db, id),
+  };
+}

@@ -1,0 +1,73 @@
+import { deviceTopic } from '@sublet/schemas/mqtt/topics';
+import { openSession } from '../../platform/database.ts';
+import { pause, repeat } from '../../platform/repeat.ts';
+import type { Running, Services } from '../../platform/services.ts';
+import { PlacementCache } from '../store/placement-cache.ts';
+import { commitBatch } from './batch.ts';
+import type { DueAck } from './commit.ts';
+import { Inbox } from './inbox.ts';
+
+/** The broker queues messages for this name while no process is using it. */
+const SESSION_NAME = 'ingest-0';
+const CLAIM_EVERY_MS = 1000;
+/** Messages that arrive this close together share a transaction. */
+const GATHER_MS = 25;
+
+export interface Ingest extends Running {
+  /** True while receiving, and while standing by for another process that is. */
+  isReady: () => boolean;
+}
+
+export function startIngest({ config, db, log, broker }: Services): Ingest {
+  let isReady = () => false;
+
+  function answer(acks: DueAck[]): void {
+    // A device repeats itself until it is answered, so nothing need be queued.
+    if (!broker.client.connected) return;
+    for (const { deviceId, epoch, seq } of acks) {
+      const payload = JSON.stringify({ epoch, seq });
+      broker.client.publish(deviceTopic(deviceId, 'ack'), payload, { qos: 1 });
+    }
+  }
+
+  async function receiveUntil(stopping: AbortSignal): Promise<void> {
+    const inbox = new Inbox(config.mqttUrl, SESSION_NAME, log);
+    const context = { db, log, answer, stopping, placementCache: new PlacementCache() };
+    isReady = () => inbox.isSubscribed;
+    try {
+      for (;;) {
+        await inbox.arrival(stopping);
+        await pause(GATHER_MS, stopping);
+        stopping.throwIfAborted();
+
+        const batch = inbox.takeBatch();
+        await commitBatch(batch.messages, context);
+        batch.acknowledge();
+      }
+    } catch (error) {
+      if (error !== stopping.reason) throw error;
+    } finally {
+      isReady = () => false;
+      await inbox.close();
+    }
+  }
+
+  /** Two connections under one name would evict each other for ever, so a lock picks one. */
+  async function claimAndReceive(stopping: AbortSignal): Promise<void> {
+    const lost = new AbortController();
+    const session = await openSession(config.databaseUrl, () => lost.abort());
+    try {
+      const { rows } = await session.query<{ claimed: boolean }>(
+        'SELECT pg_try_advisory_lock(hashtext($1)) AS claimed',
+        [`sublet:${SESSION_NAME}`],
+      );
+      if (rows[0]?.claimed) await receiveUntil(AbortSignal.any([stopping, lost.signal]));
+      else isReady = () => true;
+    } finally {
+      await session.end();
+    }
+  }
+
+  const { stop } = repeat({ name: 'Ingest', restMs: CLAIM_EVERY_MS, log }, claimAndReceive);
+  return { stop, isReady: () => isReady() };
+}

@@ -1,0 +1,122 @@
+import type { HoldCause } from '@sublet/schemas/http/holds';
+import {
+  type Baseline,
+  type Counters,
+  type DeviceFacts,
+  type Mark,
+  type Placement,
+  placementsOf,
+} from './epoch.ts';
+import { SLICE_SLACK_MS } from './limits.ts';
+import { clip, lengthMs, shareOf, type Span, totalMs } from './spans.ts';
+
+/** A report's entry that differs from its mark. */
+export interface Claim {
+  mark: Mark;
+  reported: Counters;
+  since: Baseline;
+  span: Span;
+}
+
+export interface Admission {
+  claim: Claim;
+  placed: Span[];
+  /** The rest of the claim's new ticks are written off. */
+  billableTicks: number;
+}
+
+export interface Verdicts {
+  admitted: Admission[];
+  held: { claim: Claim; cause: HoldCause }[];
+}
+
+interface Context {
+  device: DeviceFacts;
+  /** The desired version that the device had confirmed before this report, and has with it. */
+  versionBefore: number;
+  versionNow: number;
+  /** The epoch's `countedTicks` before this report. */
+  countedTicks: number;
+}
+
+export function newTicksOf({ reported, mark }: Claim): number {
+  return reported.ticks - mark.ticks;
+}
+
+/** The first removal of which the device may not have heard when the span began. */
+function unheardRemoval(placements: Placement[], span: Span, versionBefore: number) {
+  return placements.find(({ toMs, removedInVersion }) => {
+    if (removedInVersion === null || toMs >= span.toMs) return false;
+    return toMs >= span.fromMs || versionBefore < removedInVersion;
+  });
+}
+
+/** For how long in the span the task may have run on after that removal. */
+function lingeringMsAfter(removal: Placement, placed: Span[], span: Span): number {
+  const after = { fromMs: Math.max(removal.toMs, span.fromMs), toMs: span.toMs };
+  return lengthMs(after) - totalMs(clip(placed, after));
+}
+
+function judgeAlone(claim: Claim, context: Context): Admission | HoldCause {
+  const { mark, span } = claim;
+  const newTicks = newTicksOf(claim);
+  if (newTicks < 0) return 'counter_fell';
+
+  const placements = placementsOf(context.device, mark.task);
+  const placed = clip(placements, span);
+  const placedMs = totalMs(placed);
+  const removal = unheardRemoval(placements, span, context.versionBefore);
+  const lingeringMs = removal ? lingeringMsAfter(removal, placed, span) : 0;
+  const runnableMs = placedMs + lingeringMs;
+
+  if (runnableMs === 0) return 'not_placed';
+  if (!context.device.tiersByTask.get(mark.task)?.has(mark.tier)) return 'tier_not_given';
+  if (newTicks > lengthMs(span) + SLICE_SLACK_MS) return 'exceeds_span';
+  if (newTicks > runnableMs + SLICE_SLACK_MS) return 'exceeds_placement';
+  if (lingeringMs === 0) return { claim, placed, billableTicks: newTicks };
+
+  // A device that has now heard may have stopped at once; one that has not ran on throughout.
+  const hasHeard = context.versionNow >= (removal?.removedInVersion ?? 0);
+  const billableTicks = hasHeard
+    ? Math.min(newTicks, placedMs)
+    : shareOf(newTicks, placedMs, runnableMs);
+  return { claim, placed, billableTicks };
+}
+
+/**
+ * Tasks share one CPU, so their ticks together must fit the span. Claims that were already held
+ * cover longer spans. Those are tried last, so that they cannot hold up their co-tenants.
+ */
+function judgeTogether(candidates: Admission[], context: Context, verdicts: Verdicts): void {
+  const startsMs = new Set(candidates.map(({ claim }) => claim.span.fromMs));
+  let admittedTicks = 0;
+
+  for (const startMs of [...startsMs].sort((a, b) => b - a)) {
+    const peers = candidates.filter(({ claim }) => claim.span.fromMs === startMs);
+    const peerTicks = peers.reduce((sum, { claim }) => sum + newTicksOf(claim), 0);
+    const fits = peers.every(({ claim }) => {
+      const countedMeanwhile = context.countedTicks - claim.since.countedTicks;
+      return countedMeanwhile + admittedTicks + peerTicks <= lengthMs(claim.span) + SLICE_SLACK_MS;
+    });
+
+    if (fits) {
+      verdicts.admitted.push(...peers);
+      admittedTicks += peerTicks;
+    } else {
+      for (const { claim } of peers) verdicts.held.push({ claim, cause: 'exceeds_span' });
+    }
+  }
+}
+
+/** Decides which claims are counted now, and which wait for review. */
+export function judge(claims: Claim[], context: Context): Verdicts {
+  const verdicts: Verdicts = { admitted: [], held: [] };
+  const candidates: Admission[] = [];
+  for (const claim of claims) {
+    const verdict = judgeAlone(claim, context);
+    if (typeof verdict === 'string') verdicts.held.push({ claim, cause: verdict });
+    else candidates.push(verdict);
+  }
+  judgeTogether(candidates, context, verdicts);
+  return verdicts;
+}

@@ -1,0 +1,18 @@
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
+/** A turn is counted when it ends, so up to one slice of a report's ticks precede its span. */
+export const SLICE_SLACK_MS = 2000;
+
+export const CLOCK_TOLERANCE_MS = 5 * MINUTE_MS;
+
+/** Any longer duration from a device is read as this long, which bounds the work it can cause. */
+export const MAX_DURATION_MS = 400 * DAY_MS;
+
+export const MAX_NEW_EPOCHS_PER_DAY = 10_000;
+export const MAX_MARKS_PER_EPOCH = 256;
+export const MAX_OPEN_HOLDS = 1000;
+
+/** Over 30 years of CPU. Refusing more keeps every sum far from overflowing. */
+export const MAX_ACCEPTABLE_TICKS = 1e12;

@@ -1,0 +1,78 @@
+import type { Report } from '@sublet/schemas/mqtt/report';
+import type { Count } from './counting.ts';
+import type { Epoch } from './epoch.ts';
+import { MAX_DURATION_MS } from './limits.ts';
+import { afterReport, type Link, NEVER_HEARD } from './presence.ts';
+
+// These shapes are stored as JSON in `device_states.state`: a change to them needs a migration.
+
+export interface ReportedBan {
+  task: string;
+  cause: string;
+  untilMs: number | null;
+}
+
+interface LatestReport {
+  epoch: string;
+  seq: number;
+  /** Its instant, or its receipt if that is earlier. */
+  sentAtMs: number;
+  receivedAtMs: number;
+  elapsedMs: number;
+  wakeCycles: number | null;
+  sleepMs: number | null;
+  desiredVersion: number | null;
+}
+
+/** How a device is now. */
+export interface LiveState {
+  link: Link;
+  latest: LatestReport | null;
+  clockFlagged: boolean;
+  banned: ReportedBan[];
+}
+
+export const NO_LIVE_STATE: LiveState = {
+  link: NEVER_HEARD,
+  latest: null,
+  clockFlagged: false,
+  banned: [],
+};
+
+/** False for a snapshot from flash, and for a straggler from an epoch that has since ended. */
+export function describesNow(report: Report, epoch: Epoch, { latest }: LiveState): boolean {
+  if (report.final) return false;
+  if (latest === null || latest.epoch === report.epoch) return true;
+  return epoch.startedAtMs + epoch.elapsedMs >= latest.sentAtMs;
+}
+
+function bansIn(report: Report, instantMs: number): ReportedBan[] {
+  return (report.banned ?? []).map(({ task, cause, remainingMs }) => ({
+    task,
+    cause: cause ?? 'unknown',
+    untilMs: remainingMs == null ? null : instantMs + Math.min(remainingMs, MAX_DURATION_MS),
+  }));
+}
+
+export function liveStateAfter(
+  live: LiveState,
+  report: Report,
+  { epoch, clockFlagged }: Count,
+  receivedAtMs: number,
+): LiveState {
+  return {
+    link: afterReport(live.link, report, receivedAtMs),
+    latest: {
+      epoch: report.epoch,
+      seq: report.seq,
+      sentAtMs: Math.min(epoch.instantMs, receivedAtMs),
+      receivedAtMs,
+      elapsedMs: report.elapsedMs,
+      wakeCycles: report.wakeCycles ?? null,
+      sleepMs: report.sleepMs ?? null,
+      desiredVersion: report.desiredVersion ?? null,
+    },
+    clockFlagged,
+    banned: bansIn(report, epoch.instantMs),
+  };
+}

@@ -1,0 +1,40 @@
+import {
+  type CountedUsage,
+  type DeviceFacts,
+  type Hold,
+  type Mark,
+  placementsOf,
+  raised,
+  usageOf,
+} from './epoch.ts';
+import { clip } from './spans.ts';
+
+export type Decision = 'accept' | 'discard';
+
+export interface Settlement {
+  mark: Mark;
+  /** The ticks that were held. */
+  ticks: number;
+  /** Present when they are to be billed. */
+  usage?: CountedUsage;
+}
+
+/** Either decision raises the mark, so the same ticks cannot come up again. A fall is dismissed. */
+export function settle(
+  mark: Mark,
+  hold: Hold,
+  decision: Decision,
+  device: DeviceFacts,
+): Settlement {
+  const { cause, reported, span } = hold;
+  if (cause === 'counter_fell') {
+    return { mark: { ...mark, hold: undefined, dismissedTicks: reported.ticks }, ticks: 0 };
+  }
+
+  const settlement = { mark: raised(mark, reported), ticks: reported.ticks - mark.ticks };
+  if (decision === 'discard') return settlement;
+
+  const placed = clip(placementsOf(device, mark.task), span);
+  const over = placed.length > 0 ? placed : [span];
+  return { ...settlement, usage: usageOf(mark, reported, settlement.ticks, over) };
+}

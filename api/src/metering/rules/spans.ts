@@ -1,0 +1,64 @@
+import { HOUR_MS } from './limits.ts';
+
+/** From `fromMs` up to, but not including, `toMs`. */
+export interface Span {
+  fromMs: number;
+  toMs: number;
+}
+
+export function lengthMs(span: Span): number {
+  return span.toMs - span.fromMs;
+}
+
+export function totalMs(spans: readonly Span[]): number {
+  return spans.reduce((sum, span) => sum + lengthMs(span), 0);
+}
+
+/** The parts of `spans` that lie within `window`. */
+export function clip(spans: readonly Span[], window: Span): Span[] {
+  const parts: Span[] = [];
+  for (const span of spans) {
+    const fromMs = Math.max(span.fromMs, window.fromMs);
+    const toMs = Math.min(span.toMs, window.toMs);
+    if (fromMs < toMs) parts.push({ fromMs, toMs });
+  }
+  return parts;
+}
+
+export function startOfHourMs(instantMs: number): number {
+  return Math.floor(instantMs / HOUR_MS) * HOUR_MS;
+}
+
+/** `amount × part ÷ whole`, rounded down, and exact where the product would outgrow a double. */
+export function shareOf(amount: number, part: number, whole: number): number {
+  if (part === 0) return 0;
+  if (part === whole) return amount;
+  return Number((BigInt(amount) * BigInt(part)) / BigInt(whole));
+}
+
+export interface HourShare {
+  hourMs: number;
+  /** This hour's part of a whole amount. The parts of all hours add up to it exactly. */
+  of: (amount: number) => number;
+}
+
+/** Splits spans at UTC hours, so that amounts can be spread evenly over them. */
+export function hourShares(spans: readonly Span[]): HourShare[] {
+  const wholeMs = totalMs(spans);
+  const shares: HourShare[] = [];
+  let coveredMs = 0;
+
+  for (const span of spans) {
+    for (let hourMs = startOfHourMs(span.fromMs); hourMs < span.toMs; hourMs += HOUR_MS) {
+      const beforeMs = coveredMs;
+      coveredMs += Math.min(span.toMs, hourMs + HOUR_MS) - Math.max(span.fromMs, hourMs);
+      const afterMs = coveredMs;
+      // Differences of running totals, so that rounding neither loses nor adds a unit.
+      shares.push({
+        hourMs,
+        of: (amount) => shareOf(amount, afterMs, wholeMs) - shareOf(amount, beforeMs, wholeMs),
+      });
+    }
+  }
+  return shares;
+}

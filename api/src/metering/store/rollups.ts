@@ -1,0 +1,108 @@
+import { sql } from 'kysely';
+import type { Database } from '../../platform/database.ts';
+import type { TimeSeriesTable } from '../../platform/timescale.ts';
+import type { OpenLedger } from './open-ledgers.ts';
+import { given } from './rows.ts';
+
+/** The tables of a rollup are described in the migration that makes them. */
+interface Rollup {
+  name: string;
+  /** What a row is about, besides its day and device. */
+  keys: string[];
+  fleetAmounts: string[];
+  deviceAmounts: string[];
+}
+
+const USAGE: Rollup = {
+  name: 'usage',
+  keys: ['fleet_id', 'task_id', 'tier_id'],
+  fleetAmounts: ['ticks', 'preempted_ticks'],
+  deviceAmounts: ['ticks'],
+};
+
+const ACTIVITY: Rollup = {
+  name: 'activity',
+  keys: ['fleet_id'],
+  fleetAmounts: ['elapsed_ms', 'sleep_ms', 'wake_cycles'],
+  deviceAmounts: ['elapsed_ms', 'sleep_ms', 'wake_cycles'],
+};
+
+export const timeSeriesTables: TimeSeriesTable[] = [USAGE, ACTIVITY].map(({ name }) => ({
+  table: `${name}_folded`,
+  segmentBy: 'device_id',
+}));
+
+/** Adds the rows of a preceding `hourly` query to a table of days. Every name here is ours. */
+function addHoursToDays(table: string, keys: string[], amounts: string[]) {
+  const each = (write: (amount: string) => string) => amounts.map(write).join();
+  const key = keys.join();
+  // In key order, so that two transactions cannot wait for each other.
+  return sql.raw(`
+    INSERT INTO ${table} AS stored (day, ${key}, ${amounts.join()})
+    SELECT utc_day(hour) AS day, ${key}, ${each((a) => `sum_totals(running_totals(hour, ${a}))`)}
+    FROM (
+      SELECT hour, ${key}, ${each((a) => `sum(${a})::bigint AS ${a}`)}
+      FROM hourly GROUP BY hour, ${key}
+    ) AS hours
+    GROUP BY day, ${key} ORDER BY day, ${key}
+    ON CONFLICT (day, ${key}) DO UPDATE
+    SET ${each((a) => `${a} = add_totals(stored.${a}, excluded.${a})`)}`);
+}
+
+async function append(db: Database, rollup: Rollup, rows: Record<string, string | number>[]) {
+  if (rows.length === 0) return;
+  const { name, keys, fleetAmounts, deviceAmounts } = rollup;
+  const types = Object.fromEntries<string>([
+    ...['device_id', ...keys].map((key) => [key, 'text COLLATE "C"'] as const),
+    ...['hour_ms', ...fleetAmounts].map((amount) => [amount, 'bigint'] as const),
+  ]);
+  const journalColumns = sql.raw(['hour', 'device_id', ...keys, ...deviceAmounts].join());
+
+  await sql`
+    WITH hourly AS (SELECT to_timestamp(hour_ms / 1000) AS hour, * FROM ${given(rows, types)}),
+    journalled AS (
+      INSERT INTO ${sql.table(`${name}_journal`)} (${journalColumns})
+      SELECT ${journalColumns} FROM hourly
+    )
+    ${addHoursToDays(`${name}_by_fleet`, keys, fleetAmounts)}`.execute(db);
+}
+
+function usageRows({ deviceId, fleetId, ledger }: OpenLedger) {
+  return Array.from(ledger.totals.usage.values(), (hour) => ({
+    hour_ms: hour.hourMs,
+    device_id: deviceId,
+    fleet_id: fleetId,
+    task_id: hour.task,
+    tier_id: hour.tier,
+    ticks: hour.ticks,
+    preempted_ticks: hour.preemptedTicks,
+  }));
+}
+
+function activityRows({ deviceId, fleetId, ledger }: OpenLedger) {
+  return Array.from(ledger.totals.activity.values(), (hour) => ({
+    hour_ms: hour.hourMs,
+    device_id: deviceId,
+    fleet_id: fleetId,
+    elapsed_ms: hour.elapsedMs,
+    sleep_ms: hour.sleepMs,
+    wake_cycles: hour.wakeCycles,
+  }));
+}
+
+export async function addToRollups(db: Database, open: OpenLedger[]): Promise<void> {
+  await append(db, USAGE, open.flatMap(usageRows));
+  await append(db, ACTIVITY, open.flatMap(activityRows));
+}
+
+/** Moves the journals into the tables by device. Readers see each row in exactly one of the two. */
+export function foldJournals(db: Database): Promise<void> {
+  return db.transaction().execute(async (trx) => {
+    await sql`SELECT pg_advisory_xact_lock(hashtext('sublet:fold'))`.execute(trx);
+    for (const { name, keys, deviceAmounts } of [USAGE, ACTIVITY]) {
+      await sql`
+        WITH hourly AS (DELETE FROM ${sql.table(`${name}_journal`)} RETURNING *)
+        ${addHoursToDays(`${name}_folded`, ['device_id', ...keys], deviceAmounts)}`.execute(trx);
+    }
+  });
+}
