@@ -99,8 +99,9 @@ const listTokens = route({
   async handle({ actor, query, db }) {
     let tokens = tokensWithinReach(db, actor);
     const last = readCursor(query.cursor, z.tuple([instantInput, z.uuid()]));
-    if (last)
+    if (last) {
       tokens = tokens.where(sql<boolean>`(token.created_at, token.id) < (${sql.join(last)})`);
+    }
 
     const rows = await tokens
       .orderBy('token.created_at', 'desc')
