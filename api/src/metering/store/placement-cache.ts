@@ -3,18 +3,23 @@ import type { Placement } from '../rules/epoch.ts';
 
 const MAX_DEVICES = 250_000;
 
+interface VersionedDevice {
+  id: string;
+  desiredVersion: number;
+}
+
 /** Placements by device, good for as long as the device's desired version stays the same. */
 export class PlacementCache {
   private readonly known = new Map<string, { version: number; placements: Placement[] }>();
 
   async read(
     db: Database,
-    devices: readonly { id: string; desiredVersion: number }[],
+    devices: readonly VersionedDevice[],
   ): Promise<Map<string, Placement[]>> {
     if (this.known.size > MAX_DEVICES) this.known.clear();
 
     const byDevice = new Map<string, Placement[]>();
-    const stale = [];
+    const stale: VersionedDevice[] = [];
     for (const device of devices) {
       const cached = this.known.get(device.id);
       const isCurrent = cached?.version === device.desiredVersion;

@@ -1,0 +1,60 @@
+import type { Report } from '@sublet/schemas/mqtt/report';
+import type { Placement } from './epoch.ts';
+import { Ledger } from './ledger.ts';
+import { DAY_MS } from './limits.ts';
+
+export const NOON_MS = Date.UTC(2027, 0, 15, 12);
+export const LONG_AGO_MS = NOON_MS - 30 * DAY_MS;
+
+export function placed(task: string, change: Partial<Placement> = {}): Placement {
+  return { task, fromMs: LONG_AGO_MS, toMs: Infinity, removedInVersion: null, ...change };
+}
+
+/** A device on which each placed task has been given the tiers `standard` and `priority`. */
+export function ledgerWith(...placements: Placement[]): Ledger {
+  const tiers = new Set(['standard', 'priority']);
+  const tiersByTask = new Map(placements.map(({ task }) => [task, tiers]));
+  return new Ledger({ enrolledAtMs: LONG_AGO_MS, placements, tiersByTask }, null, new Map());
+}
+
+/** A report of an epoch that began at noon, from a device with a good clock. */
+export function reportAt(
+  seq: number,
+  elapsedMs: number,
+  ticksByTask: Record<string, number>,
+  change: Partial<Report> = {},
+): Report {
+  const tasks = Object.entries(ticksByTask).map(([task, ticks]) => ({
+    task,
+    tier: 'standard',
+    ticks,
+  }));
+  return { epoch: 'e1', seq, elapsedMs, time: NOON_MS + elapsedMs, tasks, ...change };
+}
+
+/** Delivers reports without delay. */
+export function deliver(ledger: Ledger, ...reports: Report[]): void {
+  for (const report of reports) ledger.takeReport(report, NOON_MS + report.elapsedMs);
+}
+
+export function countedTicks(ledger: Ledger, task?: string): number {
+  const hours = [...ledger.totals.usage.values()];
+  return hours
+    .filter((hour) => task === undefined || hour.task === task)
+    .reduce((sum, hour) => sum + hour.ticks, 0);
+}
+
+export function holdsOf(ledger: Ledger) {
+  return [...ledger.changedEpochs].flatMap(([epoch, { marks }]) =>
+    marks.flatMap(({ task, tier, ticks, hold }) => {
+      if (!hold) return [];
+      return {
+        epoch,
+        task,
+        tier,
+        cause: hold.cause,
+        ticks: Math.max(hold.reported.ticks - ticks, 0),
+      };
+    }),
+  );
+}
