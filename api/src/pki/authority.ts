@@ -1,15 +1,8 @@
+import { issueCertificate, leafExtensions, type Certificate } from './certificate.ts';
 import { publicKeyFromCsr } from './csr.ts';
 import { pkiFiles, writeAtomically } from './files.ts';
-import { loadIssuer, type Issuer } from './issuer.ts';
-import {
-  backdate,
-  generateKeys,
-  P256,
-  randomSerial,
-  toPem,
-  wholeSeconds,
-  YEAR_MS,
-} from './keys.ts';
+import { loadIssuer } from './issuer.ts';
+import { generateKeys, YEAR_MS } from './keys.ts';
 import { buildRevocationList, type Revocation } from './revocation-list.ts';
 import { x509 } from './x509.ts';
 
@@ -26,13 +19,8 @@ export interface CertificateRequest {
   lifetimeMs?: number;
 }
 
-export interface IssuedCertificate {
-  certPem: string;
+export interface IssuedCertificate extends Certificate {
   keyPem: string | undefined;
-  /** 32 lower-case hex digits. */
-  serial: string;
-  notBefore: Date;
-  notAfter: Date;
 }
 
 export interface Authority {
@@ -46,19 +34,26 @@ export interface Authority {
 // The name becomes a broker user and a topic level, so it must never be a service's or a wildcard.
 const DEVICE_NAME = /^[a-z0-9_-]{1,64}$/;
 
-const DEVICE_EXTENSIONS = [
-  new x509.BasicConstraintsExtension(false, undefined, true),
-  new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
-  new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.clientAuth]),
-];
-
 export async function loadAuthority(dir: string): Promise<Authority> {
   const issuer = await loadIssuer(dir);
+  const extensions = leafExtensions(issuer, x509.ExtendedKeyUsage.clientAuth);
   let lastWrite = Promise.resolve();
 
   return {
     caPem: issuer.certPem,
-    issueDeviceCertificate: (request) => issueDeviceCertificate(issuer, request),
+
+    async issueDeviceCertificate({
+      deviceId,
+      now,
+      csrPem,
+      lifetimeMs = DEVICE_CERTIFICATE_LIFETIME_MS,
+    }) {
+      if (!DEVICE_NAME.test(deviceId)) throw new RangeError(`"${deviceId}" is not a device id.`);
+      const { publicKey, keyPem } = await deviceKey(csrPem);
+      const subject = { commonName: deviceId, publicKey, extensions, now, lifetimeMs };
+      return { ...issueCertificate(issuer, subject), keyPem };
+    },
+
     async writeRevocationList(entries, now) {
       const pem = buildRevocationList(issuer, entries, now);
       const write = () => writeAtomically(pkiFiles(dir).revocationList, pem, 0o644);
@@ -69,33 +64,7 @@ export async function loadAuthority(dir: string): Promise<Authority> {
   };
 }
 
-async function issueDeviceCertificate(
-  issuer: Issuer,
-  { deviceId, now, csrPem, lifetimeMs = DEVICE_CERTIFICATE_LIFETIME_MS }: CertificateRequest,
-): Promise<IssuedCertificate> {
-  if (!DEVICE_NAME.test(deviceId)) throw new RangeError(`"${deviceId}" is not a device id.`);
-
-  const { publicKey, keyPem } = await deviceKey(csrPem);
-  const serial = randomSerial();
-  const notBefore = backdate(now);
-  const notAfter = wholeSeconds(Math.min(now.getTime() + lifetimeMs, issuer.notAfter.getTime()));
-  const certificate = await x509.X509CertificateGenerator.create({
-    serialNumber: serial,
-    subject: [{ CN: [deviceId] }],
-    issuer: issuer.name,
-    notBefore,
-    notAfter,
-    publicKey,
-    signingKey: issuer.key,
-    signingAlgorithm: P256,
-    extensions: [...DEVICE_EXTENSIONS, issuer.keyIdentifier],
-  });
-  const certPem = toPem(certificate.rawData, 'CERTIFICATE');
-  return { certPem, keyPem, serial, notBefore, notAfter };
-}
-
 async function deviceKey(csrPem: string | undefined) {
-  if (csrPem !== undefined) return { publicKey: await publicKeyFromCsr(csrPem), keyPem: undefined };
-  const { keys, keyPem } = await generateKeys();
-  return { publicKey: keys.publicKey, keyPem };
+  if (csrPem === undefined) return generateKeys();
+  return { publicKey: await publicKeyFromCsr(csrPem), keyPem: undefined };
 }

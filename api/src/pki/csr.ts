@@ -9,7 +9,7 @@ export class InvalidCsrError extends Error {
 }
 
 /** The request's key, once it proves that it holds it. Its names and extensions are ignored. */
-export async function publicKeyFromCsr(csrPem: string): Promise<x509.PublicKey> {
+export async function publicKeyFromCsr(csrPem: string): Promise<ArrayBuffer> {
   if (csrPem.length > MAX_CSR_CHARACTERS) {
     throw new InvalidCsrError(`The CSR is longer than ${MAX_CSR_CHARACTERS} characters.`);
   }
@@ -20,7 +20,7 @@ export async function publicKeyFromCsr(csrPem: string): Promise<x509.PublicKey> 
   if (!(await request.verify().catch(() => false))) {
     throw new InvalidCsrError("The CSR's signature does not match its key.");
   }
-  return request.publicKey;
+  return request.publicKey.rawData;
 }
 
 function parse(csrPem: string) {

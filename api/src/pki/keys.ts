@@ -16,14 +16,15 @@ export function wholeSeconds(epochMs: number): Date {
   return new Date(Math.floor(epochMs / 1000) * 1000);
 }
 
-export function toPem(der: ArrayBuffer, label: string): string {
+export function toPem(der: ArrayBuffer | Uint8Array, label: string): string {
   return `${x509.PemConverter.encode(der, label)}\n`;
 }
 
 export async function generateKeys() {
   const keys = await webcrypto.subtle.generateKey(P256, true, ['sign', 'verify']);
   const keyPem = toPem(await webcrypto.subtle.exportKey('pkcs8', keys.privateKey), 'PRIVATE KEY');
-  return { keys, keyPem };
+  const publicKey = await webcrypto.subtle.exportKey('spki', keys.publicKey);
+  return { keys, keyPem, publicKey };
 }
 
 export function importSigningKey(keyPem: string): Promise<webcrypto.CryptoKey> {

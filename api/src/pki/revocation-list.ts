@@ -1,8 +1,7 @@
-import { KeyObject, sign } from 'node:crypto';
-import { AsnConvert } from '@peculiar/asn1-schema';
 import * as asn from '@peculiar/asn1-x509';
 import type { Issuer } from './issuer.ts';
 import { backdate, toPem } from './keys.ts';
+import { ECDSA_WITH_SHA256, encodeSerial, signBody } from './signing.ts';
 
 export interface Revocation {
   /** Hex, as returned when the certificate was issued. */
@@ -10,41 +9,27 @@ export interface Revocation {
   revokedAt: Date;
 }
 
-const ECDSA_WITH_SHA256 = new asn.AlgorithmIdentifier({ algorithm: '1.2.840.10045.4.3.2' });
-
-/**
- * Built from the ASN.1 types because X509CrlGenerator compares every entry with every other,
- * which stalls the process on a list of thousands.
- */
+/** Not through X509CrlGenerator, which compares every entry with every other. */
 export function buildRevocationList(
   issuer: Issuer,
   entries: readonly Revocation[],
   now: Date,
 ): string {
-  const tbsCertList = new asn.TBSCertList({
+  const revoked = entries.map(
+    ({ serial, revokedAt }) =>
+      new asn.RevokedCertificate({
+        userCertificate: encodeSerial(serial),
+        revocationDate: new asn.Time(revokedAt),
+      }),
+  );
+  const body = new asn.TBSCertList({
     version: asn.Version.v2,
     signature: ECDSA_WITH_SHA256,
-    issuer: AsnConvert.parse(issuer.name.toArrayBuffer(), asn.Name),
+    issuer: issuer.name,
     thisUpdate: new asn.Time(backdate(now)),
     // The broker refuses every device once the list expires, so it lasts as long as the authority.
     nextUpdate: new asn.Time(issuer.notAfter),
-    revokedCertificates: entries.length > 0 ? entries.map(toRevokedCertificate) : undefined,
+    revokedCertificates: revoked.length > 0 ? revoked : undefined,
   });
-  const signed = Buffer.from(AsnConvert.serialize(tbsCertList));
-  const list = new asn.CertificateList({
-    tbsCertList,
-    signatureAlgorithm: ECDSA_WITH_SHA256,
-    signature: Uint8Array.from(sign('sha256', signed, KeyObject.from(issuer.key))).buffer,
-  });
-  return toPem(AsnConvert.serialize(list), 'X509 CRL');
-}
-
-function toRevokedCertificate({ serial, revokedAt }: Revocation): asn.RevokedCertificate {
-  if (!/^[4-7][0-9a-f]{31}$/i.test(serial)) {
-    throw new RangeError(`"${serial}" is not a serial number that this authority issues.`);
-  }
-  return new asn.RevokedCertificate({
-    userCertificate: Uint8Array.from(Buffer.from(serial, 'hex')).buffer,
-    revocationDate: new asn.Time(revokedAt),
-  });
+  return toPem(signBody(issuer, body), 'X509 CRL');
 }

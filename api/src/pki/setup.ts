@@ -2,6 +2,7 @@ import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
+import { issueCertificate, leafExtensions } from './certificate.ts';
 import { pkiFiles, writeAtomically } from './files.ts';
 import { loadIssuer, type Issuer } from './issuer.ts';
 import { backdate, generateKeys, P256, randomSerial, toPem, YEAR_MS } from './keys.ts';
@@ -80,27 +81,17 @@ async function brokerCertificateFits(dir: string, names: string[], now: Date): P
 }
 
 async function issueBrokerCertificate(dir: string, issuer: Issuer, names: string[], now: Date) {
-  const { keys, keyPem } = await generateKeys();
-  const certificate = await x509.X509CertificateGenerator.create({
-    serialNumber: randomSerial(),
-    subject: [{ CN: ['Sublet broker'] }],
-    issuer: issuer.name,
-    notBefore: backdate(now),
-    notAfter: new Date(now.getTime() + BROKER_LIFETIME_MS),
-    publicKey: keys.publicKey,
-    signingKey: issuer.key,
-    signingAlgorithm: P256,
-    extensions: [
-      new x509.BasicConstraintsExtension(false, undefined, true),
-      new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
-      new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
-      alternativeNames(names),
-      issuer.keyIdentifier,
-    ],
+  const { publicKey, keyPem } = await generateKeys();
+  const { certPem } = issueCertificate(issuer, {
+    commonName: 'Sublet broker',
+    publicKey,
+    extensions: leafExtensions(issuer, x509.ExtendedKeyUsage.serverAuth, alternativeNames(names)),
+    now,
+    lifetimeMs: BROKER_LIFETIME_MS,
   });
   const files = pkiFiles(dir);
   await writeAtomically(files.brokerKey, keyPem);
-  await writeAtomically(files.brokerCert, toPem(certificate.rawData, 'CERTIFICATE'), 0o644);
+  await writeAtomically(files.brokerCert, certPem, 0o644);
 }
 
 function alternativeNames(names: string[]): x509.Extension {
