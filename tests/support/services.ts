@@ -41,7 +41,6 @@ export async function startServices(): Promise<Services> {
     pkiDir,
     deviceHost: LOOPBACK,
     devicePort,
-    serviceHost: LOOPBACK,
     servicePort: await freePort(),
     password: randomUUID(),
   });

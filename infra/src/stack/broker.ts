@@ -9,8 +9,8 @@ import { repositoryRoot } from '../system/host.ts';
 import { LOOPBACK } from '../system/ports.ts';
 import { Service } from './service.ts';
 
-// With a dot, which no device id has. Mosquitto's password file cannot hold a colon.
-const SERVICE_USER = 'sublet.api';
+// broker/acl explains this name.
+const SERVICE_USER = 'sublet/v1';
 const REVOCATION_POLL_MS = 100;
 
 export interface BrokerOptions {
@@ -19,7 +19,6 @@ export interface BrokerOptions {
   pkiDir: string;
   deviceHost: string;
   devicePort: number;
-  serviceHost: string;
   servicePort: number;
   password: string;
   signal?: AbortSignal;
@@ -36,6 +35,7 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
   const dir = join(dataDir, 'broker');
   await writeConfiguration(dir, options);
 
+  const url = brokerUrl(servicePort, password);
   const revocationList = pkiFiles(options.pkiDir).revocationList;
   const service: Service = new Service({
     name: 'broker',
@@ -45,12 +45,30 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
       const child = spawn(mosquitto, ['-c', 'mosquitto.conf'], { ...base, cwd: dir });
       return child.once('close', () => clearInterval(watch));
     },
-    isReady: () => acceptsService(servicePort, password),
+    isReady: () =>
+      probeBroker(url).then(
+        () => true,
+        () => false,
+      ),
   });
   await service.start(options.signal);
+  return { service, url };
+}
 
+export function brokerUrl(servicePort: number, password: string): string {
   const credentials = [SERVICE_USER, password].map(encodeURIComponent).join(':');
-  return { service, url: `mqtt://${credentials}@${LOOPBACK}:${servicePort}` };
+  return `mqtt://${credentials}@${LOOPBACK}:${servicePort}`;
+}
+
+/** Rejects, with the reason, unless the broker lets this URL connect. */
+export async function probeBroker(url: string): Promise<void> {
+  const options = {
+    clientId: `sublet:probe:${process.pid}`,
+    reconnectPeriod: 0,
+    connectTimeout: 10_000,
+  };
+  const client = await connectAsync(url, options, false);
+  await client.endAsync();
 }
 
 async function writeConfiguration(dir: string, options: BrokerOptions): Promise<void> {
@@ -58,7 +76,6 @@ async function writeConfiguration(dir: string, options: BrokerOptions): Promise<
   const values = {
     deviceHost: options.deviceHost,
     devicePort: options.devicePort,
-    serviceHost: options.serviceHost,
     servicePort: options.servicePort,
     // Relative, so that spaces or other odd characters in the data folder's path do no harm.
     pkiDir: relative(dir, options.pkiDir),
@@ -97,21 +114,4 @@ function reloadWhenChanged(path: string, broker: Service): NodeJS.Timeout {
     loaded = current;
     broker.signal('SIGHUP');
   }, REVOCATION_POLL_MS).unref();
-}
-
-async function acceptsService(port: number, password: string): Promise<boolean> {
-  const options = {
-    username: SERVICE_USER,
-    password,
-    clientId: 'sublet:probe',
-    reconnectPeriod: 0,
-    connectTimeout: 2000,
-  };
-  try {
-    const client = await connectAsync(`mqtt://${LOOPBACK}:${port}`, options, false);
-    await client.endAsync();
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -31,7 +31,6 @@ export interface Database {
   service: Service;
   /** Of the database `sublet`. */
   url: string;
-  hasTimescale: boolean;
 }
 
 export async function startDatabase(options: DatabaseOptions): Promise<Database> {
@@ -44,10 +43,9 @@ export async function startDatabase(options: DatabaseOptions): Promise<Database>
   if (!existsSync(join(dir, 'data'))) await createCluster(options, dir, account, version);
   await checkClusterVersion(dir, version);
 
-  const hasTimescale = findsTimescale(postgres);
-  const settings = { ...serverSettings(port, hasTimescale), ...options.settings };
+  const settings = { ...serverSettings(port, findsTimescale(postgres)), ...options.settings };
   const flags = Object.entries(settings).flatMap(([name, value]) => ['-c', `${name}=${value}`]);
-  const server = `postgres://${USER}:${password}@${LOOPBACK}:${port}`;
+  const url = databaseUrl(port, password);
 
   const service = new Service({
     name: 'database',
@@ -59,10 +57,14 @@ export async function startDatabase(options: DatabaseOptions): Promise<Database>
       const args = ['-D', `${account.home}/data`, ...flags];
       return account.spawnAs(log, (asUser) => spawn(postgres, args, { ...base, ...asUser }));
     },
-    isReady: () => createDatabaseIfMissing(`${server}/postgres`),
+    isReady: () => createDatabaseIfMissing(new URL('/postgres', url).href),
   });
   await startOnceOldBackendsEnd(service, signal);
-  return { service, url: `${server}/sublet`, hasTimescale };
+  return { service, url };
+}
+
+export function databaseUrl(port: number, password: string): string {
+  return `postgres://${USER}:${encodeURIComponent(password)}@${LOOPBACK}:${port}/sublet`;
 }
 
 /** Runs one statement on a connection of its own. */

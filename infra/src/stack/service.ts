@@ -10,6 +10,7 @@ import { ProcessRecords, type StopSignal } from './process-records.ts';
 export const STOP_TIMEOUT_MS = 30_000;
 // Crash recovery and migrations can take long. A child that fails ends the wait by exiting.
 const READY_TIMEOUT_MS = 600_000;
+const FIRST_RESTART_DELAY_MS = 500;
 const MAX_RESTART_DELAY_MS = 30_000;
 
 export interface ServiceSpec {
@@ -29,6 +30,8 @@ export class Service {
   readonly #stopSignal: StopSignal;
   #child: ChildProcess | undefined;
   #ready = false;
+  #launchedAtMs = 0;
+  #restartDelayMs = FIRST_RESTART_DELAY_MS;
   /** Aborted when the service is stopped on purpose. */
   #wanted = new AbortController();
   #onCrash: (() => void) | undefined;
@@ -37,7 +40,7 @@ export class Service {
     this.#spec = spec;
     this.#stopSignal = spec.stopSignal ?? 'SIGTERM';
     this.name = spec.name;
-    this.logFile = join(spec.dataDir, 'logs', `${spec.name}.log`);
+    this.logFile = join(spec.dataDir, 'logs', `${spec.name.toLowerCase()}.log`);
     mkdirSync(join(spec.dataDir, 'logs'), { recursive: true, mode: 0o700 });
   }
 
@@ -96,9 +99,13 @@ export class Service {
 
   async #restart(report: (line: string) => void): Promise<void> {
     const { signal } = this.#wanted;
-    for (let delayMs = 500; ; delayMs = Math.min(delayMs * 2, MAX_RESTART_DELAY_MS)) {
+    // The delay grows while it keeps failing, whether before or soon after it is ready.
+    const ranSteadily = Date.now() - this.#launchedAtMs > MAX_RESTART_DELAY_MS;
+    if (ranSteadily) this.#restartDelayMs = FIRST_RESTART_DELAY_MS;
+    for (;;) {
       try {
-        await sleep(delayMs, undefined, { signal });
+        await sleep(this.#restartDelayMs, undefined, { signal });
+        this.#restartDelayMs = Math.min(this.#restartDelayMs * 2, MAX_RESTART_DELAY_MS);
         await this.#launch(signal);
         return;
       } catch (error) {
@@ -144,6 +151,7 @@ export class Service {
     records.add(this.name, pid, this.#stopSignal);
     const guard = stopWithThisProcess(pid, this.#stopSignal);
     this.#child = child;
+    this.#launchedAtMs = Date.now();
 
     child.once('exit', () => {
       const crashed = this.#ready && !this.#wanted.signal.aborted;

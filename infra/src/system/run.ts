@@ -2,6 +2,7 @@ import { spawn, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
 import { basename } from 'node:path';
 import { StackError } from './errors.ts';
+import { sendSignal } from './processes.ts';
 
 export function lastLines(text: string, count = 15): string {
   return text.trimEnd().split('\n').slice(-count).join('\n');
@@ -11,9 +12,15 @@ export function lastLines(text: string, count = 15): string {
 export async function run(
   command: string,
   args: string[],
-  options: SpawnOptions = {},
+  { signal, ...options }: SpawnOptions = {},
 ): Promise<string> {
-  const child = spawn(command, args, { stdio: ['ignore', 'pipe', 'pipe'], ...options });
+  signal?.throwIfAborted();
+  // What can be cancelled gets a process group of its own, so that its children end with it.
+  const detached = signal !== undefined;
+  const child = spawn(command, args, { stdio: ['ignore', 'pipe', 'pipe'], detached, ...options });
+  const cancel = () => child.pid && sendSignal(-child.pid, 'SIGTERM');
+  signal?.addEventListener('abort', cancel);
+
   let output = '';
   let transcript = '';
   child.stdout?.setEncoding('utf8').on('data', (text: string) => {
@@ -22,7 +29,8 @@ export async function run(
   });
   child.stderr?.setEncoding('utf8').on('data', (text: string) => (transcript += text));
 
-  await once(child, 'close');
+  await once(child, 'close').finally(() => signal?.removeEventListener('abort', cancel));
+  signal?.throwIfAborted();
   if (child.exitCode !== 0) {
     throw new StackError(`${basename(command)} failed:\n${lastLines(transcript)}`);
   }

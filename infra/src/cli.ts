@@ -1,0 +1,19 @@
+import { SetupError } from '@sublet/api/platform/config';
+import { Command } from 'commander';
+import { registerResetPassword } from './commands/reset-password.ts';
+import { registerSimulate } from './commands/simulate.ts';
+import { registerStart } from './commands/start.ts';
+import { StackError } from './system/errors.ts';
+
+const program = new Command('sublet').description('Run and manage Sublet on this machine');
+registerStart(program);
+registerResetPassword(program);
+registerSimulate(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const explained = error instanceof StackError || error instanceof SetupError;
+  console.error(explained ? error.message : error);
+  process.exitCode = 1;
+}

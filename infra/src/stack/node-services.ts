@@ -1,0 +1,41 @@
+import { spawn, type SpawnOptions } from 'node:child_process';
+import { join } from 'node:path';
+import { repositoryRoot } from '../system/host.ts';
+import type { Plan } from './plan.ts';
+import { Service } from './service.ts';
+
+function spawnTypeScript(entry: string, args: string[], options: SpawnOptions) {
+  const nodeArgs = ['--import', 'tsx', join(repositoryRoot, entry), ...args];
+  return spawn(process.execPath, nodeArgs, { ...options, cwd: repositoryRoot });
+}
+
+export function apiService(dataDir: string, plan: Plan, inherited: NodeJS.ProcessEnv): Service {
+  const env = { NODE_ENV: 'production', ...inherited, ...plan.env };
+  return new Service({
+    name: 'API',
+    dataDir,
+    spawn: (base) => spawnTypeScript('api/src/main.ts', [], { ...base, env }),
+    isReady: () =>
+      fetch(`${plan.localUrl}/readyz`, { method: 'HEAD', signal: AbortSignal.timeout(2000) }).then(
+        (response) => response.ok,
+        () => false,
+      ),
+  });
+}
+
+/** The demo prints its own progress and sign-ins. Only its errors go to a log. */
+export async function startDemo(dataDir: string, report: (line: string) => void): Promise<Service> {
+  const demo = new Service({
+    name: 'demo',
+    dataDir,
+    spawn: (base, log) =>
+      spawnTypeScript('infra/src/demo/main.ts', [dataDir], {
+        ...base,
+        stdio: ['ignore', 'inherit', log],
+      }),
+    isReady: () => Promise.resolve(true),
+  });
+  await demo.start();
+  demo.keepAlive(report);
+  return demo;
+}
