@@ -1,0 +1,113 @@
+// `npm test`: every check and test. With `e2e [NAME]`, the browser tests alone.
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { findChromium } from '@sublet/infra/programs/chromium';
+import { findPrograms } from '@sublet/infra/programs/programs';
+import { buildDashboard } from '@sublet/infra/stack/dashboard';
+import { neutralEnv } from '@sublet/infra/stack/temporary';
+import { errorMessage } from '@sublet/infra/system/errors';
+import { repositoryRoot } from '@sublet/infra/system/host';
+
+interface Tally {
+  passed: number;
+  failed: number;
+}
+
+interface VitestReport {
+  numPassedTests: number;
+  numTotalTests: number;
+}
+
+interface PlaywrightReport {
+  stats: { expected: number; unexpected: number; flaky: number; skipped: number };
+}
+
+const reportsDir = mkdtempSync(join(tmpdir(), 'sublet-reports-'));
+process.on('exit', () => rmSync(reportsDir, { recursive: true, force: true }));
+
+function succeeds(command: string, args: string[], env: NodeJS.ProcessEnv = {}): boolean {
+  const { status } = spawnSync(command, args, {
+    cwd: repositoryRoot,
+    // The tools are development dependencies, and the tests expect development builds.
+    env: { ...neutralEnv(), NODE_ENV: undefined, ...env },
+    stdio: ['ignore', 'inherit', 'inherit'],
+  });
+  return status === 0;
+}
+
+/** A step that fails with no failed test to show for it counts as one failure. */
+function tally(succeeded: boolean, { passed, failed }: Tally = { passed: 0, failed: 0 }): Tally {
+  return { passed, failed: succeeded ? failed : Math.max(failed, 1) };
+}
+
+function readReport(path: string): unknown {
+  if (!existsSync(path)) throw new Error('The test runner ended without a report.');
+  return JSON.parse(readFileSync(path, 'utf8'));
+}
+
+async function build(): Promise<Tally> {
+  await findPrograms({ report: console.log });
+  await buildDashboard();
+  return tally(true);
+}
+
+function vitest(): Tally {
+  const path = join(reportsDir, 'vitest.json');
+  const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${path}`];
+  const succeeded = succeeds('npx', ['vitest', 'run', ...reporters]);
+
+  // A skipped test has not passed.
+  const { numPassedTests, numTotalTests } = readReport(path) as VitestReport;
+  return tally(succeeded, { passed: numPassedTests, failed: numTotalTests - numPassedTests });
+}
+
+async function playwright(filters: string[]): Promise<Tally> {
+  const path = join(reportsDir, 'playwright.json');
+  const options = ['-c', 'tests/e2e/playwright.config.ts', '--reporter=list,json'];
+  const succeeded = succeeds('npx', ['playwright', 'test', ...options, ...filters], {
+    SUBLET_CHROMIUM: await findChromium(console.log),
+    PLAYWRIGHT_JSON_OUTPUT_FILE: path,
+  });
+
+  const { expected, unexpected, flaky, skipped } = (readReport(path) as PlaywrightReport).stats;
+  return tally(succeeded, { passed: expected, failed: unexpected + flaky + skipped });
+}
+
+const [part, ...filters] = process.argv.slice(2);
+if (part !== undefined && part !== 'e2e') {
+  console.error('Usage: npm test, or npm run test:e2e -- [NAME]');
+  process.exit(2);
+}
+
+const steps: Record<string, () => Tally | Promise<Tally>> = {
+  Build: build,
+  ...(part === undefined && {
+    Lint: () => tally(succeeds('npm', ['run', 'lint'])),
+    Types: () => tally(succeeds('npm', ['run', 'typecheck'])),
+    'Unit and integration tests': vitest,
+  }),
+  'Browser tests': () => playwright(filters),
+};
+
+const total: Tally = { passed: 0, failed: 0 };
+const summary: string[] = [];
+for (const [name, step] of Object.entries(steps)) {
+  console.log(`\n== ${name}`);
+  const startedMs = Date.now();
+  let result: Tally;
+  try {
+    result = await step();
+  } catch (error) {
+    console.error(errorMessage(error));
+    result = tally(false);
+  }
+  total.passed += result.passed;
+  total.failed += result.failed;
+  const seconds = Math.round((Date.now() - startedMs) / 1000);
+  summary.push(`${result.failed > 0 ? 'FAIL' : 'ok  '}  ${name} (${seconds} s)`);
+}
+
+console.log(`\n${summary.join('\n')}\n\n${total.passed} passed, ${total.failed} failed`);
+process.exitCode = total.failed > 0 ? 1 : 0;
