@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import { pino } from 'pino';
 import { authenticate } from './access/authenticate.ts';
 import { startAccessSweep } from './access/sweep.ts';
+import { startRevocationEnforcement } from './fleet/certificates/enforcement.ts';
 import { startIngest } from './metering/ingest/ingest.ts';
 import { startJournalFolding } from './metering/jobs.ts';
 import { timeSeriesTables } from './metering/store/rollups.ts';
@@ -67,6 +68,7 @@ export async function startApi(config: Config): Promise<Api> {
     if (config.roles.includes('jobs')) {
       keep(startJournalFolding(services));
       keep(startAccessSweep(services));
+      keep(startRevocationEnforcement(services));
     }
 
     const api = config.roles.includes('http')
