@@ -9,6 +9,7 @@ import { Inbox } from './inbox.ts';
 
 /** The broker queues messages for this name while no process is using it. */
 const SESSION_NAME = 'ingest-0';
+export const SESSION_LOCK = `sublet:${SESSION_NAME}`;
 const CLAIM_EVERY_MS = 1000;
 /** Messages that arrive this close together share a transaction. */
 const GATHER_MS = 25;
@@ -59,7 +60,7 @@ export function startIngest({ config, db, log, broker }: Services): Ingest {
     try {
       const { rows } = await session.query<{ claimed: boolean }>(
         'SELECT pg_try_advisory_lock(hashtext($1)) AS claimed',
-        [`sublet:${SESSION_NAME}`],
+        [SESSION_LOCK],
       );
       if (rows[0]?.claimed) await receiveUntil(AbortSignal.any([stopping, lost.signal]));
       else isReady = () => true;

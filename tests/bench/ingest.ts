@@ -1,0 +1,185 @@
+import { SESSION_LOCK } from '@sublet/api/metering/ingest/ingest';
+import { foldJournals } from '@sublet/api/metering/store/rollups';
+import { type Database, openDatabase } from '@sublet/api/platform/database';
+import type { Stack } from '@sublet/infra/stack/stack';
+import { startTemporaryStack } from '@sublet/infra/stack/temporary';
+import { deviceTopic } from '@sublet/schemas/mqtt/topics';
+import { sql } from 'kysely';
+import { createClient } from '../support/client.ts';
+import { connected, openService, publishReports } from '../support/publisher.ts';
+import { peakMemoryMb, progress, rounded, secondsTaken, until } from './measure.ts';
+
+const DEVICES = 10_000;
+const TASKS = ['air', 'noise', 'parking', 'lighting'];
+const ROUNDS = 30;
+const REPORTS = DEVICES * ROUNDS;
+const REPORT_EVERY_MS = 60_000;
+const SINGLE_INSERTS = 5000;
+
+const deviceId = (n: number) => `device-${String(n).padStart(5, '0')}`;
+const ticksPerRound = (device: number, task: number) => 1000 + ((device * 7 + task * 131) % 5000);
+
+/** Each device reports once a minute, for the half hour that has just passed. */
+function* backlog(startMs: number) {
+  for (let seq = 1; seq <= ROUNDS; seq++) {
+    for (let n = 0; n < DEVICES; n++) {
+      const elapsedMs = seq * REPORT_EVERY_MS;
+      const tasks = TASKS.map((task, t) => ({
+        task,
+        tier: 'standard',
+        ticks: seq * ticksPerRound(n, t),
+        slices: seq * 30,
+        preemptions: seq,
+      }));
+      const report = {
+        epoch: (2 ** 52 + n).toString(16),
+        seq,
+        elapsedMs,
+        time: startMs + elapsedMs - (n % REPORT_EVERY_MS),
+        wakeCycles: seq,
+        sleepMs: seq * 20_000,
+        tasks,
+        desiredVersion: TASKS.length,
+        nextReportMs: REPORT_EVERY_MS,
+      };
+      yield { device: deviceId(n), report };
+    }
+  }
+}
+
+function trueTicks(): string {
+  let ticks = 0;
+  for (let n = 0; n < DEVICES; n++) {
+    for (const t of TASKS.keys()) ticks += ROUNDS * ticksPerRound(n, t);
+  }
+  return String(ticks);
+}
+
+async function setUpFleet({ access }: Stack, db: Database, startMs: number): Promise<void> {
+  // Straight into the table: certificates have a benchmark of their own.
+  const ids = Array.from({ length: DEVICES }, (_, n) => deviceId(n));
+  await sql`INSERT INTO devices (id, fleet_id) SELECT unnest(${ids}::text[]), 'default'`.execute(
+    db,
+  );
+
+  const api = createClient(() => access.url, access.token);
+  const since = new Date(startMs - REPORT_EVERY_MS).toISOString();
+  for (const task of TASKS) {
+    await api.post('/tenants', { id: task, name: task, currency: 'EUR' });
+    await api.post('/tasks', { id: task, tenant: task, tier: 'standard' });
+    await api.post('/placements/bulk', { action: 'place', task, devices: { filter: {} }, since });
+  }
+}
+
+/** A second session, for which the broker queues the same backlog as for ingest. */
+function openDrainSession(mqttUrl: string) {
+  const properties = { sessionExpiryInterval: 3600, receiveMaximum: 60_000 };
+  return openService(mqttUrl, 'drain', { clean: false, properties });
+}
+
+async function drainDoingNothing(mqttUrl: string): Promise<void> {
+  const client = openDrainSession(mqttUrl);
+  let received = 0;
+  await new Promise<void>((resolve) => {
+    client.on('message', () => {
+      if (++received === REPORTS) resolve();
+    });
+  });
+  await client.endAsync();
+}
+
+/** The obvious way to store reports: one committed insert for each, with no counting at all. */
+async function insertOneByOne(db: Database, startMs: number): Promise<number> {
+  await sql`
+    CREATE TABLE raw_reports (
+      time timestamptz NOT NULL, device text, epoch text, seq bigint, task text, tier text,
+      ticks bigint, UNIQUE (device, epoch, seq, task, tier, time)
+    );
+    SELECT create_hypertable('raw_reports', 'time')`.execute(db);
+
+  return secondsTaken(async () => {
+    let inserted = 0;
+    for (const { device, report } of backlog(startMs)) {
+      const { epoch, seq, time } = report;
+      const rows = report.tasks.map(
+        ({ task, tier, ticks }) =>
+          sql`(${sql.join([new Date(time), device, epoch, seq, task, tier, ticks])})`,
+      );
+      await sql`INSERT INTO raw_reports VALUES ${sql.join(rows)} ON CONFLICT DO NOTHING`.execute(
+        db,
+      );
+      if (++inserted === SINGLE_INSERTS) return;
+    }
+  });
+}
+
+async function ticksIn(db: Database, table: string): Promise<string | null> {
+  const { rows } = await sql<{ ticks: string | null }>`
+    SELECT sum(ticks[24]) AS ticks FROM ${sql.table(table)}`.execute(db);
+  return rows[0]?.ticks ?? null;
+}
+
+/** From the moment ingest claims its session until every tick can be queried. */
+async function ingestBacklog(stack: Stack, db: Database): Promise<number> {
+  const starting = stack.api.start();
+  await until(async () => {
+    const { rows } = await sql`
+      SELECT FROM pg_locks
+      WHERE locktype = 'advisory' AND objid = hashtext(${SESSION_LOCK})::oid`.execute(db);
+    return rows.length > 0;
+  }, 10);
+
+  const expected = trueTicks();
+  const seconds = await secondsTaken(() =>
+    until(async () => (await ticksIn(db, 'usage_by_fleet')) === expected, 50),
+  );
+  await starting;
+  return seconds;
+}
+
+async function measure(stack: Stack, db: Database) {
+  const mqttUrl = stack.env.MQTT_URL;
+  const startMs = Date.now() - ROUNDS * REPORT_EVERY_MS;
+  progress(`Placing ${TASKS.length} tasks on ${DEVICES} devices`);
+  await setUpFleet(stack, db, startMs);
+
+  progress(`Queueing ${REPORTS} reports while the API is down`);
+  await stack.api.stop();
+  const drain = await connected(openDrainSession(mqttUrl));
+  await drain.subscribeAsync(deviceTopic('+', 'report'), { qos: 1 });
+  await drain.endAsync();
+  await publishReports(mqttUrl, backlog(startMs));
+
+  progress('Draining them, inserting some one by one, then ingesting them');
+  const drainPerSecond = REPORTS / (await secondsTaken(() => drainDoingNothing(mqttUrl)));
+  const singleInsertPerSecond = SINGLE_INSERTS / (await insertOneByOne(db, startMs));
+  const reportsPerSecond = REPORTS / (await ingestBacklog(stack, db));
+
+  const lastFoldSeconds = await secondsTaken(() => foldJournals(db));
+  if ((await ticksIn(db, 'usage_folded')) !== trueTicks()) {
+    throw new Error('The ticks stored by device differ from those sent');
+  }
+
+  return {
+    devices: DEVICES,
+    reports: REPORTS,
+    reportsPerSecond: rounded(reportsPerSecond),
+    drainPerSecond: rounded(drainPerSecond),
+    singleInsertPerSecond: rounded(singleInsertPerSecond),
+    timesSingleInsert: rounded(reportsPerSecond / singleInsertPerSecond, 1),
+    shareOfDrain: rounded(reportsPerSecond / drainPerSecond, 2),
+    lastFoldSeconds: rounded(lastFoldSeconds, 1),
+    apiPeakMemoryMb: await peakMemoryMb(stack.api.pid),
+  };
+}
+
+export async function benchIngest(): Promise<Record<string, number>> {
+  const stack = await startTemporaryStack();
+  const db = openDatabase(stack.env.DATABASE_URL);
+  try {
+    return await measure(stack, db);
+  } finally {
+    await db.destroy();
+    await stack.stop();
+  }
+}

@@ -1,0 +1,17 @@
+import { Argument, program } from 'commander';
+import { benchEnrol } from './enrol.ts';
+import { benchIngest } from './ingest.ts';
+
+const benchmarks = { ingest: benchIngest, enrol: benchEnrol };
+
+await program
+  .name('npm run bench --')
+  .description('Runs one benchmark on a stack of its own.')
+  .addArgument(new Argument('<name>').choices(Object.keys(benchmarks)))
+  .option('--json', 'print the result as one line of JSON')
+  .action(async (name: keyof typeof benchmarks, { json }: { json?: boolean }) => {
+    const result = await benchmarks[name]();
+    if (json) console.log(JSON.stringify(result));
+    else console.table(result);
+  })
+  .parseAsync();
