@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Access, createApiClient } from '../simulator/api-client.ts';
+import { DeviceConnection } from '../simulator/connection.ts';
+import { SECOND_MS } from '../simulator/time.ts';
+import { errorMessage } from '../system/errors.ts';
+import { readAssignments } from './assignments.ts';
+import { DEMO_DEVICES, STAGED } from './devices.ts';
+import { stageFindings } from './findings.ts';
+import { claimGap, sendHistory } from './history.ts';
+import { installFleet, installTenants } from './install.ts';
+import { type Member, reportLive } from './live.ts';
+import { type Memory, once, openMemory } from './memory.ts';
+import { describeSignIns, installUsers } from './sign-ins.ts';
+
+const FOLLOW_EVERY_MS = 10 * SECOND_MS;
+const RETRY_HISTORY_MS = 30 * SECOND_MS;
+
+function membersOf({ credentials }: Memory, mqttUrl: string): Member[] {
+  return DEMO_DEVICES.flatMap((device) => {
+    const { id } = device;
+    const own = credentials.value[id];
+    if (!own || id === STAGED.neverSeen) return [];
+    return { device, connection: new DeviceConnection(mqttUrl, { id, credentials: own }) };
+  });
+}
+
+/** Installs whatever of the demo is missing, then runs its devices for good. */
+export async function runDemo(dataDir: string, access: Access): Promise<void> {
+  const api = createApiClient(access);
+  const memory = await openMemory(dataDir, Date.now());
+  await memory.progress.save();
+
+  await once(memory, 'users', async () => {
+    await installTenants(api);
+    await installUsers(api, memory);
+  });
+  console.log(await describeSignIns(api, memory));
+  await once(memory, 'fleet', () => installFleet(api, memory));
+
+  const members = membersOf(memory, access.mqttUrl);
+  let assignments = await readAssignments(api);
+  const unarchived = () => members.filter(({ device }) => assignments.has(device.id));
+  const startMs = await claimGap(memory, assignments, Date.now());
+
+  async function followUsersChanges(): Promise<void> {
+    let lastFault = '';
+    for (;;) {
+      try {
+        assignments = await readAssignments(api, assignments);
+        lastFault = '';
+      } catch (error) {
+        // The devices carry on as they were, like real ones that cannot hear from the server.
+        if (errorMessage(error) !== lastFault) console.error(errorMessage(error));
+        lastFault = errorMessage(error);
+      }
+      await sleep(FOLLOW_EVERY_MS);
+    }
+  }
+
+  async function fillInThePast(): Promise<void> {
+    await once(memory, 'findings', () => stageFindings(unarchived(), startMs));
+    for (;;) {
+      await sendHistory(unarchived(), memory);
+      await sleep(RETRY_HISTORY_MS);
+    }
+  }
+
+  console.log("The demo's devices are simulated. Their history fills in, newest first.");
+  await Promise.all([
+    reportLive(members, { memory, assignments: () => assignments, startMs }),
+    followUsersChanges(),
+    fillInThePast(),
+  ]);
+}

@@ -1,0 +1,73 @@
+import type { Report } from '@sublet/schemas/mqtt/report';
+import { SimulatedDevice } from '../simulator/device.ts';
+import { inParallel } from '../simulator/in-parallel.ts';
+import { DAY_MS, hoursBetween, SECOND_MS } from '../simulator/time.ts';
+import { type Assignments, withWorkload } from './assignments.ts';
+import { type DemoDevice, STAGED } from './devices.ts';
+import type { Member } from './live.ts';
+import { type Gap, historyStartMs, type Memory } from './memory.ts';
+
+/** History goes newest first, but an epoch only runs forwards: so each piece is its own epoch. */
+const PIECE_MS = 3 * DAY_MS;
+const DEVICES_AT_ONCE = 8;
+const ACK_PATIENCE_MS = 20 * SECOND_MS;
+
+/** Notes the time since the devices last ran as still to send. Gives when they may go live. */
+export async function claimGap(memory: Memory, assignments: Assignments, nowMs: number) {
+  const progress = memory.progress.value;
+  const isFirstRun = progress.claimedUntilMs === undefined;
+  const fromMs = progress.claimedUntilMs ?? historyStartMs(memory);
+  if (fromMs >= nowMs) return fromMs;
+
+  for (const [id, { tasks }] of assignments) {
+    if (id === STAGED.neverSeen || (STAGED.offline.includes(id) && !isFirstRun)) continue;
+    (progress.gaps[id] ??= []).push({ fromMs, toMs: nowMs, tasks });
+  }
+  progress.claimedUntilMs = nowMs;
+  await memory.progress.save();
+  return nowMs;
+}
+
+/** The same piece always gives the same reports, so sending one again counts nothing twice. */
+function reportsOf({ id, profile }: DemoDevice, { fromMs, toMs, tasks }: Gap): Report[] {
+  const device = new SimulatedDevice(profile, `${id}:history:${fromMs}`, fromMs);
+  device.setTasks(tasks.map(withWorkload));
+  const times = [...hoursBetween(fromMs, toMs), toMs];
+  const reports = times.flatMap((timeMs) => device.runUntil(timeMs).reports);
+
+  // All go as final, which keeps the past out of the device's live state.
+  return [...reports, device.finalReport()].map((report) => ({
+    ...report,
+    final: true,
+    ack: report.final ?? report.events !== undefined,
+  }));
+}
+
+/** False if it could not be delivered, as when the device's certificate has been revoked. */
+async function sendNewestPiece({ device, connection }: Member, gaps: Gap[]): Promise<boolean> {
+  const gap = gaps.at(-1);
+  if (!gap || (await connection.connect()) !== undefined) return false;
+
+  const fromMs = Math.max(gap.fromMs, gap.toMs - PIECE_MS);
+  await connection.send(reportsOf(device, { ...gap, fromMs }));
+  const isAnswered = await connection.settle(AbortSignal.timeout(ACK_PATIENCE_MS));
+  if (STAGED.offline.includes(device.id)) connection.drop();
+  if (!isAnswered) return false;
+
+  gap.toMs = fromMs;
+  if (gap.toMs === gap.fromMs) gaps.pop();
+  return true;
+}
+
+/** Goes back in time across all devices together, for as long as any of them gets anywhere. */
+export async function sendHistory(members: Member[], { progress }: Memory) {
+  let delivered: number;
+  do {
+    delivered = 0;
+    await inParallel(members, DEVICES_AT_ONCE, async (member) => {
+      const gaps = progress.value.gaps[member.device.id] ?? [];
+      if (await sendNewestPiece(member, gaps)) delivered++;
+    });
+    if (delivered > 0) await progress.save();
+  } while (delivered > 0);
+}

@@ -1,0 +1,53 @@
+import { enrolment } from '@sublet/schemas/http/certificates';
+import { type ApiClient, ApiRefusal } from '../simulator/api-client.ts';
+import { DEMO_DEVICES, DEMO_FLEETS, type DemoDevice } from './devices.ts';
+import { historyStartMs, type Memory } from './memory.ts';
+import { DEMO_TASKS, DEMO_TENANTS } from './tenants.ts';
+
+const KIB = 1024;
+
+/** Gives `undefined` if an interrupted start made it already, or a user archived what it needs. */
+export async function create(api: ApiClient, path: string, body: object): Promise<unknown> {
+  try {
+    return await api.post(path, body);
+  } catch (error) {
+    if (error instanceof ApiRefusal && error.status === 409) return undefined;
+    throw error;
+  }
+}
+
+export async function installTenants(api: ApiClient): Promise<void> {
+  for (const tenant of DEMO_TENANTS) await create(api, '/tenants', tenant);
+}
+
+async function enrol(api: ApiClient, { credentials }: Memory, device: DemoDevice): Promise<void> {
+  const { id, name, fleet, tags } = device;
+  if (credentials.value[id]) return;
+
+  // A key is shown once: if the demo was killed before saving it, the device needs another.
+  const enrolled =
+    (await create(api, '/devices', { id, name, fleet, tags, simulated: true })) ??
+    (await create(api, `/devices/${id}/certificates`, {}));
+  if (enrolled === undefined) return;
+  credentials.value[id] = enrolment.parse(enrolled).credentials;
+  await credentials.save();
+}
+
+export async function installFleet(api: ApiClient, memory: Memory): Promise<void> {
+  for (const { id, name, chip } of DEMO_FLEETS) await create(api, '/fleets', { id, name, chip });
+  for (const device of DEMO_DEVICES) await enrol(api, memory, device);
+
+  const since = new Date(historyStartMs(memory)).toISOString();
+  for (const { id, tenant, tier, sizesKib } of DEMO_TASKS) {
+    await create(api, '/tasks', {
+      id,
+      tenant,
+      tier,
+      stackBytes: sizesKib.stack * KIB,
+      memoryBytes: sizesKib.memory * KIB,
+      codeBytes: sizesKib.code * KIB,
+    });
+    const ids = DEMO_DEVICES.filter(({ tasks }) => tasks.includes(id)).map((device) => device.id);
+    await create(api, '/placements/bulk', { action: 'place', task: id, devices: { ids }, since });
+  }
+}

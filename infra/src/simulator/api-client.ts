@@ -1,0 +1,60 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { problem } from '@sublet/schemas/http/common';
+import { z } from 'zod';
+import { errorMessage, StackError } from '../system/errors.ts';
+import { MINUTE_MS } from './time.ts';
+
+const REQUEST_TIMEOUT_MS = 2 * MINUTE_MS;
+
+const access = z.object({ url: z.string(), mqttUrl: z.string(), token: z.string() });
+export type Access = z.infer<typeof access>;
+
+export async function readAccess(dataDir: string): Promise<Access> {
+  const path = join(dataDir, 'access.json');
+  try {
+    return access.parse(JSON.parse(await readFile(path, 'utf8')));
+  } catch {
+    // The parser's message could quote the token.
+    throw new StackError(`Cannot read ${path}. Is Sublet running on that folder?`);
+  }
+}
+
+export class ApiRefusal extends StackError {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export type ApiClient = ReturnType<typeof createApiClient>;
+
+/** Answers are `unknown`: the caller parses them with the route's schema. */
+export function createApiClient({ url, token }: Pick<Access, 'url' | 'token'>) {
+  async function send(method: string, path: string, type: string, body?: string) {
+    const response = await fetch(new URL(`/api/v1${path}`, url), {
+      method,
+      headers: { Authorization: `Bearer ${token}`, 'Content-Type': type },
+      body,
+      signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+    }).catch((error: unknown) => {
+      const reason = errorMessage((error as Error).cause ?? error);
+      throw new StackError(`Cannot reach Sublet at ${url}: ${reason}`);
+    });
+
+    const answer: unknown = await response.json().catch(() => undefined);
+    if (response.ok) return answer;
+    const detail = problem.safeParse(answer).data?.detail ?? response.statusText;
+    throw new ApiRefusal(response.status, `${method} ${path} gave ${response.status}: ${detail}`);
+  }
+
+  return {
+    get: (path: string, query: Record<string, string> = {}) =>
+      send('GET', `${path}?${new URLSearchParams(query).toString()}`, 'application/json'),
+    post: (path: string, body: object = {}) =>
+      send('POST', path, 'application/json', JSON.stringify(body)),
+    postCsv: (path: string, csv: string) => send('POST', path, 'text/csv', csv),
+  };
+}

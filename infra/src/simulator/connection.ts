@@ -1,0 +1,143 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Credentials } from '@sublet/schemas/http/certificates';
+import { type Ack, ack, type Report } from '@sublet/schemas/mqtt/report';
+import { deviceTopic } from '@sublet/schemas/mqtt/topics';
+import mqtt, { type MqttClient } from 'mqtt';
+import { errorMessage } from '../system/errors.ts';
+import { SECOND_MS } from './time.ts';
+
+const REPEAT_AFTER_MS = 3 * SECOND_MS;
+const FIRST_RETRY_MS = 500;
+const LONGEST_RETRY_MS = 60 * SECOND_MS;
+const SETTLE_POLL_MS = 20;
+
+const reportKey = ({ epoch, seq }: Ack) => `${epoch}/${seq}`;
+
+function readAck(payload: Buffer): Ack | undefined {
+  try {
+    return ack.parse(JSON.parse(payload.toString()));
+  } catch {
+    return undefined;
+  }
+}
+
+/** One device's side of MQTT. It connects when it has something to send, and never throws. */
+export class DeviceConnection {
+  readonly #mqttUrl: string;
+  readonly #id: string;
+  readonly #credentials: Credentials;
+  readonly #unanswered = new Map<string, { report: Report; repeatAtMs: number }>();
+  #client: MqttClient | undefined;
+  #connecting: Promise<void> | undefined;
+  #failure: string | undefined;
+  #retry = { atMs: 0, waitMs: FIRST_RETRY_MS };
+  #isGoingToSleep = false;
+
+  constructor(mqttUrl: string, device: { id: string; credentials: Credentials }) {
+    this.#mqttUrl = mqttUrl;
+    this.#id = device.id;
+    this.#credentials = device.credentials;
+  }
+
+  /** Gives the reason if there is no connection. After a failure it waits before trying again. */
+  async connect(): Promise<string | undefined> {
+    if (this.#client?.connected) return undefined;
+    await (this.#connecting ??= this.#attempt().finally(() => (this.#connecting = undefined)));
+    return this.#failure;
+  }
+
+  /** Remembers a report that asks for an ack, so as to repeat it until it is answered. */
+  expectAck(report: Report): void {
+    if (report.sleeping && !report.final) this.#isGoingToSleep = true;
+    for (const [key, { report: older }] of this.#unanswered) {
+      // The newer totals cover the older ones, so a long outage takes no memory.
+      if (older.epoch === report.epoch && !older.events) this.#unanswered.delete(key);
+    }
+    this.#unanswered.set(reportKey(report), { report, repeatAtMs: Date.now() + REPEAT_AFTER_MS });
+  }
+
+  /** Without a connection the messages are lost, as a real device's would be. */
+  async publish(messages: (Report | string)[]): Promise<void> {
+    if (messages.length === 0) return;
+    await this.connect();
+    for (const message of messages) {
+      const payload = typeof message === 'string' ? message : JSON.stringify(message);
+      this.#client?.publish(deviceTopic(this.#id, 'report'), payload, { qos: 1 });
+    }
+  }
+
+  async send(reports: Report[]): Promise<void> {
+    for (const report of reports) if (report.ack) this.expectAck(report);
+    await this.publish(reports);
+  }
+
+  async repeatUnanswered(): Promise<void> {
+    const due = [...this.#unanswered.values()].filter(({ repeatAtMs }) => repeatAtMs <= Date.now());
+    for (const waiting of due) waiting.repeatAtMs = Date.now() + REPEAT_AFTER_MS;
+    await this.publish(due.map(({ report }) => report));
+  }
+
+  /** Waits for every ack. False if the signal aborts first. */
+  async settle(signal: AbortSignal): Promise<boolean> {
+    while (this.#unanswered.size > 0 && !signal.aborted) {
+      await this.repeatUnanswered();
+      await sleep(SETTLE_POLL_MS);
+    }
+    return this.#unanswered.size === 0;
+  }
+
+  /** Cuts the connection, so that the broker sends the will. */
+  drop(): void {
+    this.#client?.end(true);
+    this.#client = undefined;
+  }
+
+  async close(): Promise<void> {
+    await this.#connecting;
+    this.drop();
+  }
+
+  async #attempt(): Promise<void> {
+    this.drop();
+    if (Date.now() < this.#retry.atMs) return;
+    try {
+      this.#client = await this.#open();
+      this.#failure = undefined;
+      this.#retry = { atMs: 0, waitMs: FIRST_RETRY_MS };
+    } catch (error) {
+      this.#failure = errorMessage(error);
+      const { waitMs } = this.#retry;
+      this.#retry = { atMs: Date.now() + waitMs, waitMs: Math.min(2 * waitMs, LONGEST_RETRY_MS) };
+    }
+  }
+
+  async #open(): Promise<MqttClient> {
+    const connection = randomUUID();
+    const topic = deviceTopic(this.#id, 'status');
+    const status = (state: string) => JSON.stringify({ state, connection });
+    const options = {
+      ...this.#credentials,
+      clientId: this.#id,
+      reconnectPeriod: 0,
+      will: { topic, payload: status('offline'), qos: 1 },
+    } as const;
+
+    const client = await mqtt.connectAsync(this.#mqttUrl, options, false);
+    client.on('error', () => client.end(true));
+    client.on('message', (_topic, payload) => this.#onAck(readAck(payload)));
+    // The broker handles a connection's packets in order, so neither needs waiting for.
+    client.subscribe(deviceTopic(this.#id, 'ack'), { qos: 1 });
+    client.publish(topic, status('online'), { qos: 1 });
+    return client;
+  }
+
+  #onAck(answer: Ack | undefined): void {
+    if (!answer || !this.#unanswered.delete(reportKey(answer))) return;
+    if (this.#isGoingToSleep && this.#unanswered.size === 0) {
+      // A sleeper just switches its radio off, so its will fires every time.
+      this.#isGoingToSleep = false;
+      this.drop();
+    }
+  }
+}
