@@ -71,11 +71,14 @@ CREATE TABLE device_certificates (
   expires_at timestamptz(3) NOT NULL,
   revoked_at timestamptz(3),
   -- Set once the broker refuses the certificate and its open connection has been ended.
-  enforced_at timestamptz(3)
+  enforced_at timestamptz(3),
+  -- When to end the connection once more, in case its handshake began before the broker knew.
+  recheck_at timestamptz(3)
 );
 CREATE INDEX ON device_certificates (device_id);
 CREATE INDEX device_certificates_unenforced ON device_certificates (revoked_at)
   WHERE revoked_at IS NOT NULL AND enforced_at IS NULL;
+CREATE INDEX ON device_certificates (recheck_at) WHERE recheck_at IS NOT NULL;
 
 -- One task's placements on one device never overlap; writers lock the device's row to keep it so.
 CREATE TABLE placements (

@@ -45,6 +45,7 @@ declare module '../platform/database.ts' {
       expires_at: Date;
       revoked_at: Date | null;
       enforced_at: Date | null;
+      recheck_at: Date | null;
     };
     placements: {
       id: Generated<string>;

@@ -19,7 +19,7 @@ async function moveDevices(db: Database, ids: string[], fleet: string): Promise<
     .where('fleet_id', '!=', fleet)
     .returning('id')
     .execute();
-  // Settings follow the fleet, and ingest files usage under the fleet it last read.
+  // A fleet's settings are part of what its devices should be running.
   await raiseDesiredVersions(db, idsOf(moved));
   return idsOf(moved);
 }

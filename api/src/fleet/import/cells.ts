@@ -29,7 +29,8 @@ export function unguard(cell: string): string {
   return (FORMULA_GUARD.exec(cell)?.[1] ?? cell.replace(APOSTROPHE_GUARD, '')).trim();
 }
 
-function idText(cell: string): string {
+/** A cell that holds ids, without guards and with full-width letters and long dashes made plain. */
+export function idText(cell: string): string {
   return unguard(cell).replace(/^'/, '').normalize('NFKC').replace(TYPOGRAPHIC_DASH, '-');
 }
 

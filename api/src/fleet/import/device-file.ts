@@ -12,7 +12,7 @@ import { displayName } from '@sublet/schemas/http/listing';
 import { id as idSchema } from '@sublet/schemas/ids';
 import type { z } from 'zod';
 import { invalidField } from '../../platform/http/problem.ts';
-import { areMacs, type IdKind, quote, readId, unguard } from './cells.ts';
+import { areMacs, type IdKind, idText, quote, readId, unguard } from './cells.ts';
 import { decode } from './decode.ts';
 import {
   columnLetter,
@@ -77,8 +77,8 @@ function readRow(row: SheetRow, layout: Layout, kind: IdKind, defaults: ImportQu
   if ('fault' in read) complain('id', read.fault);
 
   const name = unguard(cellOf('name')).replace(/\s+/g, ' ').normalize();
-  const fleet = unguard(cellOf('fleet')) || (defaults.fleet ?? DEFAULT_FLEET);
-  const tags = new Set([...splitTags(unguard(cellOf('tags'))), ...(defaults.tags ?? [])]);
+  const fleet = idText(cellOf('fleet')) || (defaults.fleet ?? DEFAULT_FLEET);
+  const tags = new Set([...splitTags(idText(cellOf('tags'))), ...(defaults.tags ?? [])]);
   const device: DeviceRow = {
     row: row.number,
     id: 'id' in read ? read.id : '',

@@ -31,8 +31,9 @@ export async function examineFile(
   defaults: ImportQuery,
 ): Promise<DeviceFile> {
   const fleets = new Set(idsOf(await db.selectFrom('fleets').select('id').execute()));
-  if (defaults.fleet && !fleets.has(defaults.fleet))
+  if (defaults.fleet && !fleets.has(defaults.fleet)) {
     throw unknownReference('fleet', defaults.fleet);
+  }
 
   const file = await readDeviceFile(bytes, defaults);
   const existing = await db
