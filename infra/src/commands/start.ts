@@ -4,6 +4,8 @@ import { startDemo } from '../stack/node-services.ts';
 import { startStack, type Stack } from '../stack/stack.ts';
 import { dataDirOption, parseHost, parsePort } from './options.ts';
 
+const PARENT_CHECK_INTERVAL_MS = 200;
+
 interface StartOptions {
   dataDir: string;
   port?: number;
@@ -68,7 +70,17 @@ function abortOnStopSignal(): AbortSignal {
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => controller.abort());
   // A closed terminal or pipe must not cut an orderly stop short.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+  whenNpmIsKilled(() => controller.abort());
   return controller.signal;
+}
+
+/** To whoever typed `npm start`, npm is the process, and it cannot pass on a SIGKILL. */
+function whenNpmIsKilled(stop: () => void): void {
+  if (!process.env.npm_lifecycle_script?.includes('sublet.mjs')) return;
+  const npm = process.ppid;
+  setInterval(() => {
+    if (process.ppid !== npm) stop();
+  }, PARENT_CHECK_INTERVAL_MS).unref();
 }
 
 function summary({ env, access, dataDir }: Stack): string {

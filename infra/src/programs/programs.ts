@@ -18,10 +18,8 @@ export type ProgramName =
   | 'mosquitto_pub'
   | 'mosquitto_sub';
 
-const INSTALL_ADVICE = `Install PostgreSQL 15 or later (with TimescaleDB if you can) and Mosquitto 2, and put them on PATH:
-  macOS    brew install postgresql@17 mosquitto && brew link postgresql@17
-  Fedora   sudo dnf install postgresql-server postgresql-contrib timescaledb mosquitto
-  Arch     sudo pacman -S postgresql timescaledb mosquitto
+const INSTALL_ADVICE = `Install PostgreSQL 15 or later (with TimescaleDB if you can) and Mosquitto 2, and put them on PATH.
+Most package managers call them postgresql, timescaledb and mosquitto.
 Or run Sublet with Compose: see docs/running.md.`;
 
 export async function findPrograms(progress: Progress = {}): Promise<Programs> {

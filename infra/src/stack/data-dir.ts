@@ -11,7 +11,8 @@ import { STOP_TIMEOUT_MS } from './service.ts';
 import { stateFile } from './state.ts';
 
 const OWNER = 'sublet';
-const CLAIM_ATTEMPTS = 4;
+// About two seconds in all, which outlasts an owner that is already stopping.
+const CLAIM_ATTEMPTS = 20;
 const MAX_LOG_BYTES = 50 * 2 ** 20;
 const TOOLS: ProgramName[] = ['mosquitto_pub', 'mosquitto_sub', 'psql', 'pg_dump', 'pg_restore'];
 
