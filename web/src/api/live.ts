@@ -1,0 +1,137 @@
+import { useEffect, useState, useSyncExternalStore } from 'react';
+import { API_PREFIX, isOutage } from './client.ts';
+import { queryClient, refresh } from './query-client.ts';
+
+const RECONNECT_MS = 2000;
+// Two of the server's heartbeats, and some slack.
+const SILENCE_MS = 12_000;
+// A device that falls silent makes no event.
+const PRESENCE_POLL_MS = 15_000;
+
+/** By the first part of a path. A resource that is not listed refreshes on every topic. */
+const topicsByResource: Record<string, string[] | undefined> = {
+  usage: ['usage', 'fleet'],
+  activity: ['usage'],
+  overview: ['devices', 'holds', 'fleet'],
+  devices: ['devices', 'usage', 'holds', 'fleet'],
+  holds: ['holds', 'fleet'],
+  fleets: ['fleet'],
+  tags: ['fleet'],
+  tenants: ['fleet'],
+  tasks: ['fleet'],
+  tiers: ['fleet'],
+  placements: ['fleet', 'devices'],
+  session: ['access'],
+  users: ['access'],
+  tokens: ['access'],
+  audit: ['audit'],
+};
+
+function refreshTopics(changed: string[]): void {
+  refresh((path) => {
+    const topics = topicsByResource[path.split('/')[1] ?? ''];
+    return topics?.some((topic) => changed.includes(topic)) ?? true;
+  });
+}
+
+export type Liveness = { state: 'connecting' | 'live' } | { state: 'stale'; sinceMs: number };
+
+/** Follows the server's changes until the returned function is called. */
+function follow(report: (liveness: Liveness) => void): () => void {
+  let stream: EventSource | undefined;
+  let timer: number | undefined;
+  let lastHeardMs = Date.now();
+  let failures = 0;
+
+  function after(delayMs: number, next: () => void): void {
+    clearTimeout(timer);
+    timer = window.setTimeout(next, delayMs);
+  }
+
+  function disconnect(): void {
+    clearTimeout(timer);
+    stream?.close();
+  }
+
+  function lose(): void {
+    disconnect();
+    // One dropped connection is routine, and not worth a warning.
+    failures += 1;
+    const isStale = failures > 1 || Date.now() - lastHeardMs >= SILENCE_MS;
+    report(isStale ? { state: 'stale', sinceMs: lastHeardMs } : { state: 'connecting' });
+    // The server also ends a stream when its session ends.
+    refreshTopics(['access']);
+    after(RECONNECT_MS, connect);
+  }
+
+  function hear(): void {
+    lastHeardMs = Date.now();
+    after(SILENCE_MS, lose);
+  }
+
+  function connect(): void {
+    stream = new EventSource(`${API_PREFIX}/live`);
+    after(SILENCE_MS, lose);
+    stream.addEventListener('error', lose);
+    stream.addEventListener('heartbeat', hear);
+    stream.addEventListener('open', () => {
+      failures = 0;
+      report({ state: 'live' });
+      refresh(() => true);
+    });
+    stream.addEventListener('change', ({ data }: MessageEvent<string>) => {
+      hear();
+      refreshTopics(JSON.parse(data) as string[]);
+    });
+  }
+
+  // Browsers allow six connections to a host, so hidden tabs give theirs up.
+  function followVisibility(): void {
+    disconnect();
+    if (document.hidden) report({ state: 'connecting' });
+    else connect();
+  }
+
+  const polling = setInterval(() => {
+    if (document.hidden) return;
+    refreshTopics(['devices']);
+    void queryClient.refetchQueries(
+      { type: 'active', predicate: ({ state }) => isOutage(state.error) },
+      { cancelRefetch: false },
+    );
+  }, PRESENCE_POLL_MS);
+  document.addEventListener('visibilitychange', followVisibility);
+  followVisibility();
+
+  return () => {
+    document.removeEventListener('visibilitychange', followVisibility);
+    clearInterval(polling);
+    disconnect();
+  };
+}
+
+/** The age of the oldest data on the page that has failed to refresh. */
+function oldestUnrefreshedMs(): number | undefined {
+  const failing = queryClient.getQueryCache().findAll({
+    type: 'active',
+    predicate: ({ state }) => state.data !== undefined && isOutage(state.error),
+  });
+  return failing.length > 0
+    ? Math.min(...failing.map(({ state }) => state.dataUpdatedAt))
+    : undefined;
+}
+
+function watchQueries(onChange: () => void) {
+  // The cache also notifies while other components render, when React must not be interrupted.
+  return queryClient.getQueryCache().subscribe(() => queueMicrotask(onChange));
+}
+
+/** Keeps every query on the page current, and says whether that is working. */
+export function useLiveUpdates(): Liveness {
+  const [stream, setStream] = useState<Liveness>({ state: 'connecting' });
+  useEffect(() => follow(setStream), []);
+
+  const unrefreshedMs = useSyncExternalStore(watchQueries, oldestUnrefreshedMs);
+  if (stream.state === 'stale' || unrefreshedMs === undefined) return stream;
+  return { state: 'stale', sinceMs: unrefreshedMs };
+}

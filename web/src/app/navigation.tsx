@@ -1,0 +1,118 @@
+import {
+  type Icon,
+  IconBook2,
+  IconBuilding,
+  IconChartBar,
+  IconCpu,
+  IconHistory,
+  IconHome,
+  IconKey,
+  IconScale,
+  IconStack2,
+  IconSubtask,
+  IconUserCircle,
+  IconUsers,
+} from '@tabler/icons-react';
+import { Link, type LinkProps } from '@tanstack/react-router';
+import type { ComponentType } from 'react';
+import { useApi } from '../api/queries.ts';
+import { type Permission, useSession } from '../api/session.ts';
+import { formatCount, sum } from '../lib/format.ts';
+import { Status } from '../ui/status.tsx';
+import classes from './shell.module.css';
+
+interface Destination {
+  label: string;
+  to: LinkProps['to'];
+  icon: Icon;
+  needs: Permission;
+  /** Not current on the pages below its path. */
+  exact?: boolean;
+  badge?: ComponentType;
+}
+
+function HoldCount() {
+  const causes = useApi('/holds/summary', {}).data?.causes ?? [];
+  const count = sum(causes.map(({ holds }) => holds));
+  return count > 0n && <Status tone="warn">{formatCount(count)}</Status>;
+}
+
+const sections: { title?: string; destinations: Destination[] }[] = [
+  {
+    destinations: [
+      { label: 'Overview', to: '/', icon: IconHome, needs: 'usage.read', exact: true },
+      { label: 'Usage', to: '/usage', icon: IconChartBar, needs: 'usage.read' },
+    ],
+  },
+  {
+    title: 'Operations',
+    destinations: [
+      { label: 'Devices', to: '/devices', icon: IconCpu, needs: 'fleet.read' },
+      { label: 'Fleets', to: '/fleets', icon: IconStack2, needs: 'fleet.read' },
+      {
+        label: 'Held reports',
+        to: '/holds',
+        icon: IconScale,
+        needs: 'holds.read',
+        badge: HoldCount,
+      },
+    ],
+  },
+  {
+    title: 'Leasing',
+    destinations: [
+      // A tenant's list of tenants would hold only itself.
+      { label: 'Tenants', to: '/tenants', icon: IconBuilding, needs: 'fleet.read' },
+      { label: 'Tasks', to: '/tasks', icon: IconSubtask, needs: 'tasks.read' },
+    ],
+  },
+  {
+    title: 'Settings',
+    destinations: [
+      {
+        label: 'Account',
+        to: '/settings',
+        icon: IconUserCircle,
+        needs: 'account.own',
+        exact: true,
+      },
+      { label: 'Users', to: '/settings/users', icon: IconUsers, needs: 'users.manage' },
+      { label: 'API tokens', to: '/settings/tokens', icon: IconKey, needs: 'account.own' },
+      { label: 'Audit log', to: '/settings/audit', icon: IconHistory, needs: 'audit.read' },
+      { label: 'API reference', to: '/reference', icon: IconBook2, needs: 'account.own' },
+    ],
+  },
+];
+
+export function Navigation({ onNavigate }: { onNavigate: () => void }) {
+  const { may } = useSession();
+  const allowed = sections
+    .map(({ title, destinations }) => ({
+      title,
+      destinations: destinations.filter(({ needs }) => may(needs)),
+    }))
+    .filter(({ destinations }) => destinations.length > 0);
+
+  return (
+    <nav aria-label="Main">
+      {allowed.map(({ title, destinations }) => (
+        <div key={title ?? ''}>
+          {title && <div className={classes.section}>{title}</div>}
+          {destinations.map(({ label, to, icon: Glyph, exact, badge: Badge }) => (
+            <Link
+              key={label}
+              to={to}
+              className={classes.link}
+              activeOptions={{ exact, includeSearch: false }}
+              onClick={onNavigate}
+            >
+              <Glyph size={17} stroke={1.7} aria-hidden />
+              <span>{label}</span>
+              {Badge && <Badge />}
+            </Link>
+          ))}
+        </div>
+      ))}
+    </nav>
+  );
+}

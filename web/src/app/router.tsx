@@ -1,0 +1,83 @@
+import {
+  createRootRoute,
+  createRoute,
+  createRouter,
+  lazyRouteComponent,
+  Navigate,
+  type RouteComponent,
+} from '@tanstack/react-router';
+import type { FunctionComponent } from 'react';
+import { type Permission, useSession } from '../api/session.ts';
+import { parseSearch, stringifySearch, type UrlState } from '../lib/url-state.ts';
+import { NotAllowed, NotFound } from '../ui/dead-ends.tsx';
+import { Failed, Loading } from '../ui/states.tsx';
+import { SignedIn } from './signed-in.tsx';
+
+type LoadPage = () => Promise<{ default: FunctionComponent }>;
+
+const root = createRootRoute({ validateSearch: (search): UrlState => search as UrlState });
+const shell = createRoute({ getParentRoute: () => root, id: 'shell', component: SignedIn });
+
+function publicPage<Path extends string>(path: Path, load: LoadPage) {
+  const component: RouteComponent = lazyRouteComponent(load);
+  return createRoute({ getParentRoute: () => root, path, component });
+}
+
+function shellRoute<Path extends string>(path: Path, component: RouteComponent) {
+  // One object's dialogs and figures must not carry over to the next.
+  return createRoute({
+    getParentRoute: () => shell,
+    path,
+    component,
+    remountDeps: ({ params }) => params,
+  });
+}
+
+function page<Path extends string>(path: Path, permission: Permission, load: LoadPage) {
+  const Content = lazyRouteComponent(load);
+  function Guarded() {
+    return useSession().may(permission) ? <Content /> : <NotAllowed />;
+  }
+  return shellRoute(path, Object.assign(Guarded, { preload: Content.preload }));
+}
+
+const routeTree = root.addChildren([
+  publicPage('/invitation', () => import('../features/access/invitation-page.tsx')),
+  publicPage('/reference', () => import('../features/reference/reference-page.tsx')),
+  shell.addChildren([
+    page('/', 'usage.read', () => import('./home-page.tsx')),
+    page('/devices', 'fleet.read', () => import('../features/devices/devices-page.tsx')),
+    page('/devices/$id', 'fleet.read', () => import('../features/devices/device-page.tsx')),
+    page('/fleets', 'fleet.read', () => import('../features/fleets/fleets-page.tsx')),
+    page('/usage', 'usage.read', () => import('../features/usage/usage-page.tsx')),
+    page('/holds', 'holds.read', () => import('../features/holds/holds-page.tsx')),
+    page('/tenants', 'tenants.read', () => import('../features/tenants/tenants-page.tsx')),
+    page('/tenants/$id', 'tenants.read', () => import('./tenant-page.tsx')),
+    page('/tasks', 'tasks.read', () => import('../features/tasks/tasks-page.tsx')),
+    page('/tasks/$id', 'tasks.read', () => import('../features/tasks/task-page.tsx')),
+    page('/settings', 'account.own', () => import('../features/settings/account-page.tsx')),
+    page('/settings/tokens', 'account.own', () => import('../features/settings/tokens-page.tsx')),
+    page('/settings/users', 'users.manage', () => import('../features/settings/users-page.tsx')),
+    page('/settings/audit', 'audit.read', () => import('../features/settings/audit-page.tsx')),
+    // The shell asks for a sign-in at any address, so this one has only to lead home.
+    shellRoute('/sign-in', () => <Navigate to="/" replace />),
+    shellRoute('$', () => <NotFound />),
+  ]),
+]);
+
+export const router = createRouter({
+  routeTree,
+  parseSearch,
+  stringifySearch,
+  defaultPreload: 'intent',
+  scrollRestoration: true,
+  defaultPendingComponent: () => <Loading />,
+  // Most often a page's script has gone, because the server was upgraded under an open tab.
+  defaultErrorComponent: ({ error }) => <Failed error={error instanceof Error ? error : new Error(String(error))} retry={() => location.reload()} />,
+});
+
+declare module '@tanstack/react-router' {
+  interface Register {
+    router: typeof router;
+  }
+}

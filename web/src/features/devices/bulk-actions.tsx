@@ -1,0 +1,115 @@
+import { Text } from '@mantine/core';
+import { api, type Schemas, unwrap } from '../../api/client.ts';
+import { formatCount, plural } from '../../lib/format.ts';
+import { type Closable, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
+import {
+  FleetSelect,
+  SinceField,
+  sinceOf,
+  TagsField,
+  TaskPicker,
+} from '../../ui/domain/pickers.tsx';
+import { toast } from '../../ui/toast.ts';
+import { refuseField, useForm } from '../../ui/use-form.ts';
+
+const labels = {
+  place: 'Place task',
+  remove: 'Remove task',
+  addTags: 'Add tags',
+  removeTags: 'Remove tags',
+  move: 'Move',
+  archive: 'Archive',
+};
+type Action = keyof typeof labels;
+
+const blank = { task: '', since: '', tags: [] as string[], fleet: 'default' };
+type Values = typeof blank;
+
+interface Target {
+  devices: Schemas['DeviceSelection'];
+  count: number;
+  onDone: () => void;
+}
+
+function apply(action: Action, devices: Target['devices'], { task, since, tags, fleet }: Values) {
+  switch (action) {
+    case 'place':
+      return api.POST('/placements/bulk', {
+        body: { action, devices, task, since: sinceOf(since) },
+      });
+    case 'remove':
+      return api.POST('/placements/bulk', { body: { action, devices, task } });
+    case 'addTags':
+    case 'removeTags':
+      if (tags.length === 0) throw refuseField('tags', 'name at least one tag');
+      return api.POST('/devices/bulk', { body: { action, devices, tags } });
+    case 'move':
+      return api.POST('/devices/bulk', { body: { action, devices, fleet } });
+    case 'archive':
+      return api.POST('/devices/bulk', { body: { action, devices } });
+  }
+}
+
+function question(action: Action, devices: string, task: string): string {
+  return {
+    place: `Place ${task} on ${devices}?`,
+    remove: `Remove ${task} from ${devices}?`,
+    addTags: `Add tags to ${devices}?`,
+    removeTags: `Remove tags from ${devices}?`,
+    move: `Move ${devices} to another fleet?`,
+    archive: `Archive ${devices}?`,
+  }[action];
+}
+
+function BulkDialog({
+  action,
+  devices,
+  count,
+  onDone,
+  onClose,
+}: Target & Closable & { action: Action }) {
+  const form = useForm({
+    initial: blank,
+    submit: (values) => unwrap(apply(action, devices, values)),
+    onDone({ selected, changed }) {
+      const already =
+        selected > changed ? ` ${formatCount(selected - changed)} needed no change.` : '';
+      toast(`Changed ${plural(changed, 'device')}.${already}`);
+      onClose();
+      onDone();
+    },
+  });
+
+  return (
+    <FormDialog
+      title={question(action, plural(count, 'device'), form.values.task || 'a task')}
+      submitLabel={labels[action]}
+      danger={action === 'archive' || action === 'remove'}
+      form={form}
+      onClose={onClose}
+    >
+      {(action === 'place' || action === 'remove') && <TaskPicker {...form.field('task')} />}
+      {action === 'place' && <SinceField {...form.field('since')} />}
+      {(action === 'addTags' || action === 'removeTags') && <TagsField {...form.field('tags')} />}
+      {action === 'move' && <FleetSelect {...form.field('fleet')} />}
+      {action === 'archive' && (
+        <Text size="sm">
+          This removes their tasks and revokes their certificates for good, so they can no longer
+          connect. Their usage is kept.
+        </Text>
+      )}
+    </FormDialog>
+  );
+}
+
+export function BulkActions(target: Target) {
+  return (Object.keys(labels) as Action[]).map((action) => (
+    <DialogButton
+      key={action}
+      size="xs"
+      dialog={(close) => <BulkDialog {...target} action={action} onClose={close} />}
+    >
+      {labels[action]}
+    </DialogButton>
+  ));
+}

@@ -1,0 +1,56 @@
+import { Button, Group } from '@mantine/core';
+import type { Schemas } from '../../api/client.ts';
+import { useFleets, useTags, useTenants } from '../../api/directory.ts';
+import { keyOf, useUrlState } from '../../lib/url-state.ts';
+import { presences } from '../../ui/domain/presence.tsx';
+import { optionsOf, SearchFilter, SelectFilter } from '../../ui/filters.tsx';
+
+const flags = {
+  banned: 'With a banned task',
+  held: 'With held reports',
+  clockFlagged: 'With a wrong clock',
+  refused: 'With refused messages',
+  simulated: 'Simulated',
+  archived: 'Archived',
+};
+
+const presenceOptions = Object.entries(presences).map(([value, { label }]) => ({ value, label }));
+
+/** The URL's filter, in the two forms that the API takes. */
+export function useDeviceFilter() {
+  const [url, update] = useUrlState();
+  const { search, fleet, tag, tenant } = url;
+  const fields = { search, fleet, tag, tenant, presence: keyOf(presences, url.presence) };
+  const flag = keyOf(flags, url.flag);
+
+  return {
+    query: { ...fields, ...(flag && { [flag]: 'true' }) },
+    body: { ...fields, ...(flag && { [flag]: true }) } satisfies Schemas['DeviceFilter'],
+    isSet: flag !== undefined || Object.values(fields).some(Boolean),
+    isArchived: flag === 'archived',
+    clear: () => update({ search: '', fleet: '', tag: '', tenant: '', presence: '', flag: '' }),
+  };
+}
+
+export function DeviceFilters() {
+  const filter = useDeviceFilter();
+  const fleets = useFleets();
+  const tenants = useTenants();
+  const tags = useTags().map((tag) => ({ value: tag, label: tag }));
+
+  return (
+    <Group gap="xs">
+      <SearchFilter name="search" label="Search id, MAC, name or tag" />
+      <SelectFilter name="presence" label="Presence" any="Any presence" options={presenceOptions} />
+      <SelectFilter name="fleet" label="Fleet" any="All fleets" options={fleets.options} />
+      <SelectFilter name="tenant" label="Tenant" any="All tenants" options={tenants.options} />
+      <SelectFilter name="tag" label="Tag" any="Any tag" options={tags} />
+      <SelectFilter name="flag" label="Condition" any="Any condition" options={optionsOf(flags)} />
+      {filter.isSet && (
+        <Button variant="subtle" px="xs" onClick={filter.clear}>
+          Reset
+        </Button>
+      )}
+    </Group>
+  );
+}

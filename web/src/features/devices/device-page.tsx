@@ -1,0 +1,160 @@
+import { Group } from '@mantine/core';
+import { Link, useParams } from '@tanstack/react-router';
+import type { Schemas } from '../../api/client.ts';
+import { useFleets } from '../../api/directory.ts';
+import { useApi } from '../../api/queries.ts';
+import { useSession } from '../../api/session.ts';
+import { useRange } from '../../lib/use-range.ts';
+import { Found } from '../../ui/dead-ends.tsx';
+import { ActivityStats } from '../../ui/domain/activity-stats.tsx';
+import { ArchivedNotice } from '../../ui/domain/archive-button.tsx';
+import { Presence } from '../../ui/domain/presence.tsx';
+import { Count, Duration, Muted, RelativeTime, Time } from '../../ui/figures.tsx';
+import { Page } from '../../ui/page.tsx';
+import { Columns, Facts, Panel } from '../../ui/panel.tsx';
+import { RangePicker } from '../../ui/range-picker.tsx';
+import { Loaded } from '../../ui/states.tsx';
+import { Label, Status } from '../../ui/status.tsx';
+import { CertificatesPanel } from './certificates-panel.tsx';
+import { DeviceActions } from './device-actions.tsx';
+import { DeviceCharts } from './device-charts.tsx';
+import { DeviceNotices, RefusalsPanel } from './device-problems.tsx';
+import { DeviceTasks } from './device-tasks.tsx';
+import { DeviceTimeline } from './device-timeline.tsx';
+
+interface DeviceProps {
+  device: Schemas['DeviceDetail'];
+  state: Schemas['DeviceState'];
+}
+
+function ReportedVersion({
+  desired,
+  reported,
+}: {
+  desired: number;
+  reported: number | null | undefined;
+}) {
+  if (reported == null) return <Muted>Not reported</Muted>;
+  return (
+    <>
+      {reported < desired ? (
+        <Status tone="warn">Pending</Status>
+      ) : (
+        <Status tone="good">Applied</Status>
+      )}{' '}
+      <Count value={reported} />
+    </>
+  );
+}
+
+function Details({ device, state: { lastReport, lastSeenAt, overdueAt, presence } }: DeviceProps) {
+  const fleets = useFleets();
+  const isExpected = presence === 'online' || presence === 'sleeping';
+  const tags = (
+    <Group gap={4} justify="flex-end">
+      {device.tags.map((tag) => (
+        <Link key={tag} to="/devices" search={{ tag }}>
+          <Label>{tag}</Label>
+        </Link>
+      ))}
+    </Group>
+  );
+
+  return (
+    <Panel title="Details">
+      <Facts
+        facts={{
+          Fleet: (
+            <Link to="/devices" search={{ fleet: device.fleet }}>
+              {fleets.nameOf(device.fleet)}
+            </Link>
+          ),
+          Tags: device.tags.length > 0 ? tags : undefined,
+          Enrolled: <Time at={device.enrolledAt} />,
+          'Last seen': <RelativeTime at={lastSeenAt} />,
+          'Offline if silent':
+            isExpected && overdueAt ? <RelativeTime at={overdueAt} /> : undefined,
+          'Desired version': <Count value={device.desiredVersion} />,
+          'Reported version': (
+            <ReportedVersion
+              desired={device.desiredVersion}
+              reported={lastReport?.desiredVersion}
+            />
+          ),
+          ...(lastReport && {
+            Epoch: lastReport.epoch,
+            'Latest report': (
+              <>
+                No. <Count value={lastReport.seq} />
+              </>
+            ),
+            'Epoch length': <Duration ms={lastReport.elapsedMs} />,
+            'Wakes this epoch':
+              lastReport.wakeCycles === null ? undefined : <Count value={lastReport.wakeCycles} />,
+          }),
+        }}
+      />
+    </Panel>
+  );
+}
+
+function DeviceView({ device, state }: DeviceProps) {
+  const { may } = useSession();
+  const range = useRange('24h');
+  const activity = useApi('/activity', { query: { ...range.query, device: device.id } });
+
+  return (
+    <Page
+      title={device.id}
+      description={device.name}
+      parent={{ label: 'Devices', to: '/devices' }}
+      badges={
+        <>
+          <Presence value={state.presence} />
+          {device.simulated && <Label>Simulated</Label>}
+        </>
+      }
+      actions={
+        <>
+          <RangePicker range={range} />
+          {may('fleet.write') && <DeviceActions device={device} />}
+        </>
+      }
+    >
+      <ArchivedNotice at={device.archivedAt} />
+      <DeviceNotices device={device.id} state={state} />
+      <ActivityStats source={activity} />
+      <DeviceTasks device={device} state={state} />
+      <Columns
+        main={
+          <>
+            <DeviceCharts device={device.id} range={range} activity={activity} />
+            <RefusalsPanel refusals={state.refusals} />
+            <DeviceTimeline id={device.id} />
+          </>
+        }
+        side={
+          <>
+            <Details device={device} state={state} />
+            <CertificatesPanel device={device} />
+          </>
+        }
+      />
+    </Page>
+  );
+}
+
+export default function DevicePage() {
+  const { id } = useParams({ from: '/shell/devices/$id' });
+  const detail = useApi('/devices/{id}', { path: { id } });
+  const live = useApi('/devices/{id}/state', { path: { id } });
+  return (
+    <Found source={detail}>
+      {(device) => (
+        <Loaded source={live} lines={8}>
+          {(state) => <DeviceView device={device} state={state} />}
+        </Loaded>
+      )}
+    </Found>
+  );
+}

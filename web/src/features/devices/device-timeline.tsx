@@ -1,0 +1,81 @@
+import { Group, Text } from '@mantine/core';
+import { IconHistory } from '@tabler/icons-react';
+import type { Schemas } from '../../api/client.ts';
+import { usePagedList } from '../../api/queries.ts';
+import { sentenceCase } from '../../lib/format.ts';
+import { type Column, DataTable } from '../../ui/data-table.tsx';
+import { Muted, Time } from '../../ui/figures.tsx';
+import { Panel } from '../../ui/panel.tsx';
+import { Empty } from '../../ui/states.tsx';
+import { Dot, type Tone } from '../../ui/status.tsx';
+
+type Entry = Schemas['TimelineEntry'];
+
+const ENTRIES_PER_PAGE = 10;
+
+const knownKinds = new Map<string, [label: string, tone: Tone]>([
+  ['connected', ['Connected', 'good']],
+  ['epoch_started', ['Counters started', 'calm']],
+  ['clock_flagged', ['Clock found wrong', 'warn']],
+  ['task_banned', ['Task banned', 'bad']],
+  ['ban_ended', ['Ban ended', 'good']],
+  ['usage_held', ['Usage held', 'warn']],
+  ['device.enrol', ['Enrolled', 'neutral']],
+  ['device.update', ['Edited', 'neutral']],
+  ['device.archive', ['Archived', 'neutral']],
+  ['device.restore', ['Restored', 'neutral']],
+  ['placement.create', ['Task placed', 'neutral']],
+  ['placement.end', ['Task removed', 'neutral']],
+  ['certificate.rotate', ['Certificate issued', 'neutral']],
+  ['certificate.revoke', ['Certificate revoked', 'warn']],
+]);
+
+const sources = { device: 'Device', server: 'Sublet', user: 'User' };
+
+function EventName({ entry: { kind, source } }: { entry: Entry }) {
+  // A device chooses its own words, so they never get the look of the server's.
+  const known = source === 'device' ? undefined : knownKinds.get(kind);
+  const [label, tone] = known ?? [sentenceCase(kind), 'neutral'];
+  return (
+    <Group gap="xs" wrap="nowrap">
+      <Dot tone={tone} />
+      {label}
+    </Group>
+  );
+}
+
+const columns: Column<Entry>[] = [
+  { header: 'When', cell: ({ at }) => <Time at={at} /> },
+  { header: 'Event', cell: (entry) => <EventName entry={entry} /> },
+  {
+    header: 'Detail',
+    cell: ({ task, message }) => (
+      <Text inherit miw={160} style={{ whiteSpace: 'normal', overflowWrap: 'anywhere' }}>
+        {task} <Muted>{message}</Muted>
+      </Text>
+    ),
+  },
+  { header: 'From', secondary: true, cell: ({ source }) => <Muted>{sources[source]}</Muted> },
+];
+
+export function DeviceTimeline({ id }: { id: string }) {
+  const entries = usePagedList('/devices/{id}/timeline', {
+    path: { id },
+    query: { limit: ENTRIES_PER_PAGE },
+  });
+  return (
+    <Panel title="Timeline" flush>
+      <DataTable
+        label="Timeline"
+        source={entries}
+        columns={columns}
+        rowKey={(entry) => entry.id}
+        empty={
+          <Empty icon={IconHistory} title="Nothing has happened yet">
+            Connections, restarts, bans and changes appear here.
+          </Empty>
+        }
+      />
+    </Panel>
+  );
+}

@@ -1,0 +1,99 @@
+import { Group, Text } from '@mantine/core';
+import { IconCircleCheck } from '@tabler/icons-react';
+import type { Schemas } from '../../api/client.ts';
+import { plural } from '../../lib/format.ts';
+import { ButtonLink } from '../../ui/buttons.tsx';
+import { Panel, PanelRow } from '../../ui/panel.tsx';
+import { Empty } from '../../ui/states.tsx';
+import { Dot, type Tone } from '../../ui/status.tsx';
+
+interface Concern {
+  count: number;
+  title: string;
+  why: string;
+  tone: Tone;
+  action?: { label: string; to: '/holds' | '/devices'; search?: Record<string, string> };
+}
+
+function concernsOf({ attention, devices }: Schemas['Overview']): Concern[] {
+  const onDevices = (count: number, state: string, search: Record<string, string>) => ({
+    count,
+    title: `${plural(count, 'device')} ${state}`,
+    action: { label: 'Show', to: '/devices', search } as const,
+  });
+
+  const concerns: Concern[] = [
+    {
+      count: attention.messagesDroppedByBroker,
+      title: `${plural(attention.messagesDroppedByBroker, 'message')} dropped`,
+      why: "The broker's queue overflowed. Later reports make up the ticks; check that ingest keeps up.",
+      tone: 'bad',
+    },
+    {
+      count: attention.holds,
+      title: plural(attention.holds, 'held report'),
+      why: 'Unbilled until reviewed.',
+      tone: 'warn',
+      action: { label: 'Review', to: '/holds' },
+    },
+    {
+      ...onDevices(devices.offline, 'offline', { presence: 'offline' }),
+      why: 'Disconnected, or overdue.',
+      tone: 'bad',
+    },
+    {
+      ...onDevices(attention.devicesWithBans, 'with a banned task', { flag: 'banned' }),
+      why: 'The task is kept from running.',
+      tone: 'bad',
+    },
+    {
+      ...onDevices(attention.devicesRefused, 'with refused messages', { flag: 'refused' }),
+      why: 'In the last 24 hours.',
+      tone: 'warn',
+    },
+    {
+      ...onDevices(attention.clockFlaggedDevices, 'with a wrong clock', { flag: 'clockFlagged' }),
+      why: 'Usage is dated on arrival.',
+      tone: 'warn',
+    },
+  ];
+  return concerns.filter(({ count }) => count > 0);
+}
+
+export function Attention({ overview }: { overview: Schemas['Overview'] }) {
+  const concerns = concernsOf(overview);
+  return (
+    <Panel title="Needs attention" flush>
+      {concerns.length === 0 && (
+        <Empty icon={IconCircleCheck} title="Nothing needs you now">
+          Held reports, bans and silent devices show up here.
+        </Empty>
+      )}
+      {concerns.map(({ title, why, tone, action }) => (
+        <PanelRow key={why}>
+          <Group wrap="nowrap" gap="sm">
+            <Dot tone={tone} />
+            <div style={{ flex: 1 }}>
+              <Text size="sm" fw={500}>
+                {title}
+              </Text>
+              <Text size="xs" c="dimmed">
+                {why}
+              </Text>
+            </div>
+            {action && (
+              <ButtonLink
+                size="xs"
+                to={action.to}
+                search={action.search}
+                aria-label={`${action.label} ${title}`}
+              >
+                {action.label}
+              </ButtonLink>
+            )}
+          </Group>
+        </PanelRow>
+      ))}
+    </Panel>
+  );
+}

@@ -1,0 +1,66 @@
+import type { Schemas } from '../../api/client.ts';
+import { useApi } from '../../api/queries.ts';
+import { useSession } from '../../api/session.ts';
+import { plural } from '../../lib/format.ts';
+import { useRange } from '../../lib/use-range.ts';
+import { ActivityStats } from '../../ui/domain/activity-stats.tsx';
+import { UsageChart } from '../../ui/domain/usage-chart.tsx';
+import { UsageTable } from '../../ui/domain/usage-table.tsx';
+import { useUsage } from '../../ui/domain/use-usage.ts';
+import { RelativeTime } from '../../ui/figures.tsx';
+import { Page } from '../../ui/page.tsx';
+import { Columns, Panel } from '../../ui/panel.tsx';
+import { RangePicker } from '../../ui/range-picker.tsx';
+import { Attention } from './attention.tsx';
+import { PresencePanel } from './presence-panel.tsx';
+
+export function FleetOverview({ overview }: { overview: Schemas['Overview'] }) {
+  const isOperator = useSession().role === 'operator';
+  const range = useRange('30d');
+  const activity = useApi('/activity', { query: range.query });
+  const usage = useUsage({ ...range.query, groupBy: 'tenant' });
+
+  const attention = <Attention overview={overview} />;
+  const presence = <PresencePanel devices={overview.devices} />;
+  const chart = <UsageChart range={range} groupBy="tenant" />;
+  const totals = (
+    <Panel title="Tenants" flush>
+      <UsageTable source={usage} full={!isOperator} />
+    </Panel>
+  );
+
+  return (
+    <Page
+      title="Overview"
+      description={
+        <>
+          {plural(overview.tasks, 'task')} of {plural(overview.tenants, 'tenant')}, in{' '}
+          {plural(overview.placements, 'placement')}. Last message:{' '}
+          <RelativeTime at={overview.lastMessageAt} otherwise="none yet" />.
+        </>
+      }
+      actions={<RangePicker range={range} />}
+    >
+      {isOperator && <Columns main={attention} side={presence} />}
+      <ActivityStats source={activity} />
+      {isOperator ? (
+        <Columns main={chart} side={totals} />
+      ) : (
+        <Columns
+          main={
+            <>
+              {chart}
+              {totals}
+            </>
+          }
+          side={
+            <>
+              {presence}
+              {attention}
+            </>
+          }
+        />
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,95 @@
+import { NumberInput, SimpleGrid, TextInput } from '@mantine/core';
+import { api, type Schemas, unwrap } from '../../api/client.ts';
+import { type Closable, FormDialog } from '../../ui/dialogs.tsx';
+import { ID_HINT, TenantSelect, TierSelect } from '../../ui/domain/pickers.tsx';
+import { toast } from '../../ui/toast.ts';
+import { type Field, refuseField, useForm } from '../../ui/use-form.ts';
+
+const sizeLabels = { stackBytes: 'Stack', memoryBytes: 'Memory', codeBytes: 'Code' };
+type SizeName = keyof typeof sizeLabels;
+
+/** A number input holds text while it is empty. */
+type Sizes = Record<SizeName, number | string>;
+
+function typedSizes(task?: Schemas['Task']): Sizes {
+  return {
+    stackBytes: task?.stackBytes ?? '',
+    memoryBytes: task?.memoryBytes ?? '',
+    codeBytes: task?.codeBytes ?? '',
+  };
+}
+
+function sizesOf({ stackBytes, memoryBytes, codeBytes }: Sizes) {
+  return {
+    stackBytes: Number(stackBytes),
+    memoryBytes: Number(memoryBytes),
+    codeBytes: Number(codeBytes),
+  };
+}
+
+function SizeFields({ field }: { field: (name: SizeName) => Field<number | string> }) {
+  return (
+    <SimpleGrid cols={3} spacing="xs">
+      {(Object.keys(sizeLabels) as SizeName[]).map((name) => (
+        <NumberInput
+          key={name}
+          label={`${sizeLabels[name]} (bytes)`}
+          placeholder="0"
+          hideControls
+          allowNegative={false}
+          allowDecimal={false}
+          {...field(name)}
+        />
+      ))}
+    </SimpleGrid>
+  );
+}
+
+export function NewTaskDialog({
+  tenant = '',
+  onClose,
+}: Closable & { tenant?: string | undefined }) {
+  const form = useForm({
+    initial: { id: '', tenant, tier: 'standard', ...typedSizes() },
+    submit(values) {
+      if (!values.tenant) throw refuseField('tenant', 'choose the tenant that owns this task');
+      return unwrap(api.POST('/tasks', { body: { ...values, ...sizesOf(values) } }));
+    },
+    onDone(task) {
+      toast(`Added ${task.id}.`);
+      onClose();
+    },
+  });
+
+  return (
+    <FormDialog title="New task" submitLabel="Add task" form={form} onClose={onClose}>
+      <TextInput
+        label="Id"
+        description={`As devices report it. ${ID_HINT}`}
+        data-autofocus
+        {...form.field('id')}
+      />
+      <TenantSelect {...form.field('tenant')} />
+      <TierSelect {...form.field('tier')} />
+      <SizeFields field={form.field} />
+    </FormDialog>
+  );
+}
+
+export function EditTaskDialog({ task, onClose }: Closable & { task: Schemas['Task'] }) {
+  const form = useForm({
+    initial: { tier: task.tier, ...typedSizes(task) },
+    submit(values) {
+      const body = { tier: values.tier, ...sizesOf(values) };
+      return unwrap(api.PATCH('/tasks/{id}', { params: { path: { id: task.id } }, body }));
+    },
+    onDone: onClose,
+  });
+
+  return (
+    <FormDialog title={`Edit ${task.id}`} submitLabel="Save" form={form} onClose={onClose}>
+      <TierSelect {...form.field('tier')} />
+      <SizeFields field={form.field} />
+    </FormDialog>
+  );
+}

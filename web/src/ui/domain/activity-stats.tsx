@@ -1,0 +1,37 @@
+import type { Schemas } from '../../api/client.ts';
+import { formatShare, sum } from '../../lib/format.ts';
+import { Count, Duration, Muted, Ticks } from '../figures.tsx';
+import type { Source } from '../states.tsx';
+import { Stat, Stats } from '../stats.tsx';
+
+export function ActivityStats({ source }: { source: Source<Schemas['Activity']> }) {
+  const { data } = source;
+  const missing = source.error ? <Muted /> : undefined;
+  const allMs = data ? sum([data.leasedMs.total, data.idleMs.total, data.sleepMs.total]) : 0n;
+  const share = (part: { total: string }) => `${formatShare(part.total, allMs)} of device time`;
+
+  return (
+    <Stats>
+      <Stat
+        label="Leased CPU"
+        value={data ? <Ticks value={data.leasedMs.total} /> : missing}
+        note={data && share(data.leasedMs)}
+      />
+      <Stat
+        label="Idle CPU"
+        value={data ? <Duration ms={data.idleMs.total} /> : missing}
+        note={data && share(data.idleMs)}
+      />
+      <Stat
+        label="Asleep"
+        value={data ? <Duration ms={data.sleepMs.total} /> : missing}
+        note={data && share(data.sleepMs)}
+      />
+      <Stat
+        label="Wake cycles"
+        value={data ? <Count value={data.wakeCycles.total} /> : missing}
+        note="Wakes from deep sleep"
+      />
+    </Stats>
+  );
+}
