@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { readFile, writeFile } from 'node:fs/promises';
 import { connect as connectTls } from 'node:tls';
 import { pkiFiles } from '@sublet/api/pki/files';
+import { generateKeys, P256 } from '@sublet/api/pki/keys';
+import { x509 } from '@sublet/api/pki/x509';
 import { MqttClient } from 'mqtt';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { type App, startApp } from '../support/app.ts';
@@ -44,6 +46,18 @@ async function admits(socket) {
   await client.endAsync();
   return admitted;
 }
+
+test('a device that sends a CSR is given no key, and connects with its own', async () => {
+  const { keys, keyPem } = await generateKeys();
+  const request = await x509.Pkcs10CertificateRequestGenerator.create({
+    name: 'CN=another',
+    keys,
+    signingAlgorithm: P256,
+  });
+  const device = await app.api.post('/devices', { id: 'own-key', csr: request.toString('pem') });
+  expect(device.credentials).not.toHaveProperty('key');
+  expect(await admits(openTls(device, { key: keyPem }))).toBe(true);
+});
 
 describe('rotation', () => {
   test('leaves the old certificate working', async () => {

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { type App, startApp } from '../support/app.ts';
-import { addUser } from '../access/people.ts';
+import { addUser } from '../support/people.ts';
 import {
   addTask,
   addTenant,

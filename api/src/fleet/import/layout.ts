@@ -87,10 +87,13 @@ function asHeader(
 }
 
 function filledColumns(rows: SheetRow[]): number[] {
-  const indexes = rows.flatMap(({ cells }) =>
-    cells.flatMap((cell, index) => (cell ? [index] : [])),
-  );
-  return [...new Set(indexes)];
+  const filled = new Set<number>();
+  for (const { cells } of rows) {
+    cells.forEach((cell, index) => {
+      if (cell !== '') filled.add(index);
+    });
+  }
+  return [...filled];
 }
 
 /** A title such as "Devices" can pass for a header, but the real one knows and has more columns. */

@@ -9,7 +9,7 @@ export const MAX_SHEET_COLUMNS = 256;
 
 const SAMPLE_LINES = 100;
 const SAMPLE_CHARACTERS = 64 * 1024;
-const CHUNK_BYTES = 8 * 1024;
+const CHUNK_BYTES = 2048;
 
 const INVISIBLE = /[\u00ad\u200b\u200e\u200f\u2060\ufeff]/g;
 const BLANK_OR_END_OF_FILE = ' \t\r\n,;|\x1a';
