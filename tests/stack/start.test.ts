@@ -5,6 +5,7 @@ import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { isRunning, ProcessRecords } from '@sublet/infra/stack/process-records';
+import { loadState } from '@sublet/infra/stack/state';
 import { freePort } from '@sublet/infra/system/ports';
 import { inspectProcess, sendSignal } from '@sublet/infra/system/processes';
 import { expect, onTestFinished, test } from 'vitest';
@@ -28,7 +29,7 @@ const namesIn = (dataDir) =>
     .sort();
 
 async function occupy(port) {
-  const server = createServer().listen(port, '127.0.0.1');
+  const server = createServer((socket) => socket.destroy()).listen(port, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => void server.close());
 }
@@ -144,6 +145,20 @@ test('refuses a port that is taken', async () => {
     code: 1,
     output: expect.stringContaining(`Port ${port} is already in use`),
   });
+});
+
+test('moves to a free port when the one it chose is taken during the start', async () => {
+  const dataDir = await newDataDir();
+  const command = launch(dataDir, ['--empty']);
+  await command.printed('Starting the database');
+  const chosen = (await loadState(dataDir)).ports.http;
+  // If another program got there first, that serves just as well.
+  await occupy(chosen).catch(() => undefined);
+
+  await command.printed('Sublet is ready');
+  const access = JSON.parse(await readFile(join(dataDir, 'access.json'), 'utf8'));
+  expect(Number(new URL(access.url).port)).not.toBe(chosen);
+  expect((await call(access, '/devices')).status).toBe(200);
 });
 
 test.each([

@@ -31,7 +31,9 @@ export function sublet(args: string[], env: Record<string, string> = {}) {
     child.kill(signal);
     return ended;
   }
-  onTestFinished(async () => void (await stop()));
+  onTestFinished(async () => {
+    await stop();
+  });
 
   async function printed(text: string): Promise<void> {
     const failed = ended.then(() => new Error(`It ended without printing "${text}":\n${output}`));

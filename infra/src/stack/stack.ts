@@ -5,6 +5,7 @@ import { writeAtomically } from '@sublet/api/pki/files';
 import { ensurePki } from '@sublet/api/pki/setup';
 import { openDatabase } from '@sublet/api/platform/database';
 import { errorMessage } from '../system/errors.ts';
+import { isPortFree } from '../system/ports.ts';
 import { startBackends } from './backends.ts';
 import { buildDashboardIfStale } from './dashboard.ts';
 import { claimDataDir, trimLogs } from './data-dir.ts';
@@ -43,6 +44,9 @@ export interface Stack {
   stop(): Promise<void>;
 }
 
+/** Another program took the HTTP port between the plan and the API's start. */
+class PortLost extends Error {}
+
 export async function startStack(options: StackOptions): Promise<Stack> {
   const parts: Part[] = [];
   const adopt = (part: Part) => void parts.unshift(part);
@@ -54,12 +58,15 @@ export async function startStack(options: StackOptions): Promise<Stack> {
     return { ...(await startParts(options, adopt)), adopt, stop };
   } catch (error) {
     await stop();
-    throw error;
+    if (!(error instanceof PortLost)) throw error;
+    // A new plan finds the port taken, and either picks another or says so.
+    options.report(error.message);
+    return startStack(options);
   }
 }
 
 async function startParts(options: StackOptions, adopt: Stack['adopt']) {
-  const { dataDir, report, signal } = options;
+  const { dataDir, report } = options;
   const accessFile = join(dataDir, 'access.json');
   const removeAccessFile = () => rm(accessFile, { force: true });
 
@@ -86,8 +93,7 @@ async function startParts(options: StackOptions, adopt: Stack['adopt']) {
   await build.finished;
 
   report('Starting the API');
-  const api = apiService(dataDir, plan, options.env);
-  await api.start(signal);
+  const api = await startApi(options, plan);
   started(api);
   adopt(keepLogsShort(options));
 
@@ -98,6 +104,23 @@ async function startParts(options: StackOptions, adopt: Stack['adopt']) {
 
   const wantsDemo = state.demo === true && !options.empty;
   return { dataDir, access, env: plan.env, api, services, wantsDemo };
+}
+
+async function startApi({ dataDir, env, signal }: StackOptions, plan: Plan): Promise<Service> {
+  async function checkPort(): Promise<void> {
+    if (await isPortFree(plan.ports.http, plan.env.SUBLET_LISTEN_HOST)) return;
+    throw new PortLost(`Port ${plan.ports.http} was taken in the meantime`);
+  }
+
+  await checkPort();
+  const api = apiService(dataDir, plan, env);
+  try {
+    await api.start(signal);
+  } catch (error) {
+    if (!signal?.aborted) await checkPort();
+    throw error;
+  }
+  return api;
 }
 
 function buildInBackground({ build, report, signal }: StackOptions) {
