@@ -7,7 +7,7 @@ import { commitMessages, type DueAck, refused } from './commit.ts';
 import type { Message } from './decode.ts';
 
 /** Small enough that HTTP requests get their turn, and that few objects outlive a collection. */
-const MESSAGES_PER_TRANSACTION = 2000;
+const MESSAGES_PER_TRANSACTION = 1000;
 /** While the database writes one part, this process counts the next. */
 const CONCURRENT_TRANSACTIONS = 3;
 const RETRY_MS = 500;

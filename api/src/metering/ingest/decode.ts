@@ -1,7 +1,9 @@
 import { MAX_MESSAGE_BYTES, type Report, report } from '@sublet/schemas/mqtt/report';
 import { type Status, status } from '@sublet/schemas/mqtt/status';
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { Refusal } from '../rules/ledger.ts';
+
+const compiledReport = z.compile(report, { strict: true });
 
 export interface Message {
   deviceId: string;
@@ -38,6 +40,6 @@ export function decode({ channel, payload }: Message): Content {
     const parsed = status.safeParse(json);
     return parsed.success ? { status: parsed.data } : firstFault(parsed.error);
   }
-  const parsed = report.safeParse(json);
+  const parsed = compiledReport.safeParse(json);
   return parsed.success ? { report: parsed.data } : firstFault(parsed.error);
 }

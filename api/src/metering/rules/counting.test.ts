@@ -19,8 +19,7 @@ import {
 } from './limits.ts';
 
 function ticksByHour(ledger) {
-  const hours = [...ledger.totals.usage.values()];
-  return hours.map(({ hourMs, ticks }) => [(hourMs - NOON_MS) / HOUR_MS, ticks]);
+  return ledger.totals.usage.map(({ hourMs, ticks }) => [(hourMs - NOON_MS) / HOUR_MS, ticks]);
 }
 
 describe('marks', () => {
@@ -39,7 +38,7 @@ describe('marks', () => {
       { task: 'air', tier: 'priority', ticks: 70 },
     ];
     deliver(ledger, reportAt(1, 60_000, { air: 400 }), reportAt(2, 120_000, {}, { tasks }));
-    expect([...ledger.totals.usage.values()]).toMatchObject([
+    expect(ledger.totals.usage).toMatchObject([
       { tier: 'standard', ticks: 500 },
       { tier: 'priority', ticks: 70 },
     ]);

@@ -57,8 +57,9 @@ export function arrivals({ startMs, clock, honest }: Traits): fc.Arbitrary<Arriv
         time: times[clock],
         tasks: TASKS.map((task, n) => ({ task, tier: 'standard', ticks: run.ticks[n] ?? 0 })),
       };
-      for (const delayMs of faults.delaysMs)
+      for (const delayMs of faults.delaysMs) {
         arrived.push({ report, receivedAtMs: nowMs + delayMs });
+      }
     });
     return arrived.sort((a, b) => a.receivedAtMs - b.receivedAtMs);
   });

@@ -38,8 +38,7 @@ export function deliver(ledger: Ledger, ...reports: Report[]): void {
 }
 
 export function countedTicks(ledger: Ledger, task?: string): number {
-  const hours = [...ledger.totals.usage.values()];
-  return hours
+  return ledger.totals.usage
     .filter((hour) => task === undefined || hour.task === task)
     .reduce((sum, hour) => sum + hour.ticks, 0);
 }

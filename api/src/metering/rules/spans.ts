@@ -36,29 +36,32 @@ export function shareOf(amount: number, part: number, whole: number): number {
   return Number((BigInt(amount) * BigInt(part)) / BigInt(whole));
 }
 
+/** The part of some spans that lies in one UTC hour. */
 export interface HourShare {
   hourMs: number;
-  /** This hour's part of a whole amount. The parts of all hours add up to it exactly. */
-  of: (amount: number) => number;
+  /** How much of the spans lies before this part, and up to its end. */
+  beforeMs: number;
+  throughMs: number;
+  wholeMs: number;
 }
 
 /** Splits spans at UTC hours, so that amounts can be spread evenly over them. */
 export function hourShares(spans: readonly Span[]): HourShare[] {
   const wholeMs = totalMs(spans);
   const shares: HourShare[] = [];
-  let coveredMs = 0;
+  let throughMs = 0;
 
   for (const span of spans) {
     for (let hourMs = startOfHourMs(span.fromMs); hourMs < span.toMs; hourMs += HOUR_MS) {
-      const beforeMs = coveredMs;
-      coveredMs += Math.min(span.toMs, hourMs + HOUR_MS) - Math.max(span.fromMs, hourMs);
-      const afterMs = coveredMs;
-      // Differences of running totals, so that rounding neither loses nor adds a unit.
-      shares.push({
-        hourMs,
-        of: (amount) => shareOf(amount, afterMs, wholeMs) - shareOf(amount, beforeMs, wholeMs),
-      });
+      const beforeMs = throughMs;
+      throughMs += Math.min(span.toMs, hourMs + HOUR_MS) - Math.max(span.fromMs, hourMs);
+      shares.push({ hourMs, beforeMs, throughMs, wholeMs });
     }
   }
   return shares;
+}
+
+/** An hour's part of an amount. As differences of running totals, the parts add up exactly. */
+export function partOf(amount: number, { beforeMs, throughMs, wholeMs }: HourShare): number {
+  return shareOf(amount, throughMs, wholeMs) - shareOf(amount, beforeMs, wholeMs);
 }

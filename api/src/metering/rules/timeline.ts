@@ -42,10 +42,12 @@ export function linkEvents(before: Link, after: Link, atMs: number): TimelineEve
   return [];
 }
 
+function bans(state: LiveState, task: string): boolean {
+  return state.banned.some((ban) => ban.task === task);
+}
+
 export function liveEvents(before: LiveState, after: LiveState, atMs: number): TimelineEvent[] {
   const events: TimelineEvent[] = [];
-  const bans = (state: LiveState, task: string) => state.banned.some((ban) => ban.task === task);
-
   if (after.clockFlagged && !before.clockFlagged) events.push({ atMs, kind: 'clock_flagged' });
   for (const { task, cause } of after.banned) {
     if (!bans(before, task)) events.push({ atMs, kind: 'task_banned', task, message: cause });

@@ -12,10 +12,7 @@ interface VersionedDevice {
 export class PlacementCache {
   private readonly known = new Map<string, { version: number; placements: Placement[] }>();
 
-  async read(
-    db: Database,
-    devices: readonly VersionedDevice[],
-  ): Promise<Map<string, Placement[]>> {
+  async read(db: Database, devices: readonly VersionedDevice[]): Promise<Map<string, Placement[]>> {
     if (this.known.size > MAX_DEVICES) this.known.clear();
 
     const byDevice = new Map<string, Placement[]>();

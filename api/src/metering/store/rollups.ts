@@ -68,7 +68,7 @@ async function append(db: Database, rollup: Rollup, rows: Record<string, string 
 }
 
 function usageRows({ deviceId, fleetId, ledger }: OpenLedger) {
-  return Array.from(ledger.totals.usage.values(), (hour) => ({
+  return ledger.totals.usage.map((hour) => ({
     hour_ms: hour.hourMs,
     device_id: deviceId,
     fleet_id: fleetId,

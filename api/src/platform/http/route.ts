@@ -67,8 +67,7 @@ export function route<
     handle: (call: Call<Needs, Params, Query, Body>) => Promise<NoInfer<z.output<Answer>>>;
   },
 ): Route {
-  // The router parses each input with the contract's schema, which is what makes this true.
-  return definition as unknown as Route;
+  return definition;
 }
 
 type Changed<Answer> = Change & (Answer extends z.ZodVoid ? unknown : { answer: z.output<Answer> });
@@ -103,7 +102,7 @@ export function changeRoute<
     });
   }
 
-  return { ...definition, handle: handleInTransaction } as unknown as Route;
+  return { ...definition, handle: handleInTransaction };
 }
 
 export function successStatus(contract: Route): number {

@@ -1,6 +1,5 @@
-import { promisify } from 'node:util';
 import { roleMay } from '@sublet/schemas/permissions';
-import express, { type Request, type Response, Router } from 'express';
+import express, { type Request, type RequestHandler, type Response, Router } from 'express';
 import type { Services } from '../services.ts';
 import type { Actor, Authenticate } from './actor.ts';
 import { parseInput, Problem } from './problem.ts';
@@ -8,13 +7,22 @@ import { type Route, successStatus } from './route.ts';
 
 const JSON_LIMIT_BYTES = 1024 * 1024;
 
-const readJson = promisify(express.json({ limit: JSON_LIMIT_BYTES }));
+const jsonParser = express.json({ limit: JSON_LIMIT_BYTES });
+
+function runParser(parser: RequestHandler, request: Request, response: Response): Promise<void> {
+  return new Promise((resolve, reject) => {
+    void parser(request, response, (error?: unknown) => {
+      if (error instanceof Error) reject(error);
+      else resolve();
+    });
+  });
+}
 
 async function readBody(route: Route, request: Request, response: Response) {
   if (route.upload) {
     // Browsers and spreadsheets label the same file in many ways, so its content decides.
-    const readBytes = promisify(express.raw({ type: () => true, limit: route.upload.limitBytes }));
-    await readBytes(request, response);
+    const rawParser = express.raw({ type: () => true, limit: route.upload.limitBytes });
+    await runParser(rawParser, request, response);
     return { upload: Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0) };
   }
   if (!route.body) return {};
@@ -23,7 +31,7 @@ async function readBody(route: Route, request: Request, response: Response) {
   if (!isEmpty && request.is('json') === false) {
     throw new Problem(415, 'Send the body as JSON, with Content-Type: application/json.');
   }
-  await readJson(request, response);
+  await runParser(jsonParser, request, response);
   return { body: parseInput(route.body, request.body ?? {}) };
 }
 
