@@ -38,8 +38,9 @@ function millisecondsIn(text: string): number {
 function durationBetween(least: string, most: string) {
   return (text: string): number => {
     const durationMs = millisecondsIn(text);
-    if (durationMs >= millisecondsIn(least) && durationMs <= millisecondsIn(most))
+    if (durationMs >= millisecondsIn(least) && durationMs <= millisecondsIn(most)) {
       return durationMs;
+    }
     throw new InvalidArgumentError(
       `It must be from ${least} to ${most}: a whole number, then ms, s, m, h or d.`,
     );

@@ -46,13 +46,15 @@ function reportsOf({ id, profile }: DemoDevice, { fromMs, toMs, tasks }: Gap): R
 /** False if it could not be delivered, as when the device's certificate has been revoked. */
 async function sendNewestPiece({ device, connection }: Member, gaps: Gap[]): Promise<boolean> {
   const gap = gaps.at(-1);
-  if (!gap || (await connection.connect()) !== undefined) return false;
+  if (!gap) return false;
+
+  // Sending the past must not make a sleeping or offline device look online.
+  const sendsBirth = device.profile.awakeShare === 1 && !STAGED.offline.includes(device.id);
+  if ((await connection.connect({ sendsBirth })) !== undefined) return false;
 
   const fromMs = Math.max(gap.fromMs, gap.toMs - PIECE_MS);
   await connection.send(reportsOf(device, { ...gap, fromMs }));
-  const isAnswered = await connection.settle(AbortSignal.timeout(ACK_PATIENCE_MS));
-  if (STAGED.offline.includes(device.id)) connection.drop();
-  if (!isAnswered) return false;
+  if (!(await connection.settle(AbortSignal.timeout(ACK_PATIENCE_MS)))) return false;
 
   gap.toMs = fromMs;
   if (gap.toMs === gap.fromMs) gaps.pop();

@@ -41,9 +41,10 @@ export class DeviceConnection {
   }
 
   /** Gives the reason if there is no connection. After a failure it waits before trying again. */
-  async connect(): Promise<string | undefined> {
+  async connect({ sendsBirth = true } = {}): Promise<string | undefined> {
     if (this.#client?.connected) return undefined;
-    await (this.#connecting ??= this.#attempt().finally(() => (this.#connecting = undefined)));
+    this.#connecting ??= this.#attempt(sendsBirth).finally(() => (this.#connecting = undefined));
+    await this.#connecting;
     return this.#failure;
   }
 
@@ -98,11 +99,11 @@ export class DeviceConnection {
     this.drop();
   }
 
-  async #attempt(): Promise<void> {
+  async #attempt(sendsBirth: boolean): Promise<void> {
     this.drop();
     if (Date.now() < this.#retry.atMs) return;
     try {
-      this.#client = await this.#open();
+      this.#client = await this.#open(sendsBirth);
       this.#failure = undefined;
       this.#retry = { atMs: 0, waitMs: FIRST_RETRY_MS };
     } catch (error) {
@@ -112,7 +113,7 @@ export class DeviceConnection {
     }
   }
 
-  async #open(): Promise<MqttClient> {
+  async #open(sendsBirth: boolean): Promise<MqttClient> {
     const connection = randomUUID();
     const topic = deviceTopic(this.#id, 'status');
     const status = (state: string) => JSON.stringify({ state, connection });
@@ -128,7 +129,7 @@ export class DeviceConnection {
     client.on('message', (_topic, payload) => this.#onAck(readAck(payload)));
     // The broker handles a connection's packets in order, so neither needs waiting for.
     client.subscribe(deviceTopic(this.#id, 'ack'), { qos: 1 });
-    client.publish(topic, status('online'), { qos: 1 });
+    if (sendsBirth) client.publish(topic, status('online'), { qos: 1 });
     return client;
   }
 

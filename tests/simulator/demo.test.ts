@@ -1,0 +1,125 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { resetPassword } from '@sublet/api/access/bootstrap';
+import { repositoryRoot } from '@sublet/infra/system/host';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { startApp } from '../support/app.ts';
+import { createBrowser } from '../support/people.ts';
+
+const PATIENT = { timeout: 240_000, interval: 200 };
+const HOUR_MS = 3_600_000;
+
+let app;
+let dataDir;
+
+beforeAll(async () => {
+  app = await startApp();
+  dataDir = await mkdtemp(join(tmpdir(), 'sublet-test-demo-'));
+  const access = { url: app.url(), mqttUrl: app.config.deviceMqttUrl, token: app.token };
+  await writeFile(join(dataDir, 'access.json'), JSON.stringify(access));
+});
+afterAll(async () => {
+  await app.stop();
+  await rm(dataDir, { recursive: true, force: true });
+});
+
+function startDemo() {
+  const child = spawn(process.execPath, ['--import', 'tsx', 'infra/src/demo/main.ts', dataDir], {
+    cwd: repositoryRoot,
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  const closed = once(child, 'close');
+  let printed = '';
+  child.stdout.on('data', (text) => (printed += text));
+
+  async function stop(signal) {
+    child.kill(signal);
+    return (await closed)[0];
+  }
+  onTestFinished(() => stop('SIGKILL'));
+
+  async function signIns() {
+    await expect.poll(() => printed, PATIENT).toContain('simulated');
+    const rows = printed.split('\n').filter((line) => line.includes('@'));
+    return rows.map((line) => line.trim().split(/ +/));
+  }
+  return { stop, signIns };
+}
+
+async function devicesWithGaps() {
+  const { gaps } = JSON.parse(await readFile(join(dataDir, 'demo/progress.json'), 'utf8'));
+  return Object.keys(gaps).filter((device) => gaps[device].length > 0);
+}
+
+const total = async (path) => (await app.api.get(path)).total;
+
+/** A device that is busy through every hour and has nothing staged. */
+async function hourlyActivity(from, to) {
+  const query = new URLSearchParams({ device: 'demo-street-01', interval: 'hour', from, to });
+  const { leasedMs, idleMs } = await app.api.get(`/activity?${query}`);
+  return leasedMs.points.map((leased, hour) => Number(leased) + Number(idleMs.points[hour]));
+}
+
+test('the demo survives being killed, and what users do to it', { timeout: 600_000 }, async () => {
+  const now = new Date();
+  const from = new Date(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() - 1)).toISOString();
+  const to = new Date(now.getTime() - (now.getTime() % HOUR_MS)).toISOString();
+
+  const killedEnrolling = startDemo();
+  await expect.poll(() => total('/devices'), { ...PATIENT, interval: 10 }).toBeGreaterThan(0);
+  await killedEnrolling.stop('SIGKILL');
+
+  const killedLoading = startDemo();
+  const signIns = await killedLoading.signIns();
+  expect(signIns.map(([role]) => role)).toEqual(['manufacturer', 'operator', 'viewer', 'tenant']);
+  for (const [role, email, password] of signIns) {
+    expect((await createBrowser(app.url).signIn(email, password)).body.role).toBe(role);
+  }
+  expect((await stat(join(dataDir, 'demo/passwords.json'))).mode & 0o777).toBe(0o600);
+  await expect.poll(() => hourlyActivity(from, to), PATIENT).toContain(HOUR_MS);
+  await killedLoading.stop('SIGKILL');
+
+  const viewer = (await app.api.get('/users')).items.find(({ role }) => role === 'viewer');
+  await app.api.delete(`/users/${viewer.id}`);
+  await resetPassword(app.db, 'operator@demo.localhost');
+  await app.api.post('/devices/demo-street-02/archive');
+  await app.api.post('/devices/demo-street-03/revoke');
+  await app.api.post('/tenants/demo-fieldnote/archive');
+  await app.api.patch('/tasks/demo-air-quality', { tier: 'priority' });
+  await expect
+    .poll(async () => (await app.api.get('/devices/demo-street-03')).certificates[0].state)
+    .toBe('revoked');
+
+  const resumed = startDemo();
+  expect(await resumed.signIns()).toEqual([
+    signIns[0],
+    ['operator', 'operator@demo.localhost', '(changed)'],
+    signIns[3],
+  ]);
+  await expect.poll(devicesWithGaps, PATIENT).toEqual(['demo-street-02', 'demo-street-03']);
+
+  // An hour counted twice would be too long, and only a restart's down time makes one short.
+  const hours = await hourlyActivity(from, to);
+  expect(Math.max(...hours)).toBe(HOUR_MS);
+  expect(Math.min(...hours)).toBeGreaterThan(HOUR_MS / 2);
+
+  const holds = (await app.api.get('/holds')).items;
+  expect(holds.map(({ epoch, cause }) => `${epoch} ${cause}`).sort()).toEqual([
+    'demo-doubtful counter_fell',
+    'demo-doubtful exceeds_span',
+    'demo-doubtful not_placed',
+    'demo-doubtful not_placed',
+    'demo-doubtful tier_not_given',
+  ]);
+  await expect
+    .poll(() => app.api.get('/overview'), PATIENT)
+    .toMatchObject({
+      devices: { total: 59, simulated: 59, never: 1, offline: 3 },
+      tenants: 4,
+      attention: { clockFlaggedDevices: 1, devicesWithBans: 1, devicesRefused: 1 },
+    });
+  expect(await resumed.stop('SIGTERM')).toBe(0);
+});
