@@ -1,7 +1,7 @@
 import { resetPassword } from '@sublet/api/access/bootstrap';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startApp } from '../support/app.ts';
-import { addUser, createBrowser, invite, PASSWORD } from './people.ts';
+import { addUser, createBrowser, invite, PASSWORD } from '../support/people.ts';
 
 let app;
 

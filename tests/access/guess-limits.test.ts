@@ -2,7 +2,7 @@ import { resetPassword } from '@sublet/api/access/bootstrap';
 import { startApi } from '@sublet/api/api';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { startApp } from '../support/app.ts';
-import { addUser, createBrowser, PASSWORD } from './people.ts';
+import { addUser, createBrowser, PASSWORD } from '../support/people.ts';
 
 let app;
 

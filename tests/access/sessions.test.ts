@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startApp } from '../support/app.ts';
-import { addTenants, addUser, createBrowser, invite, PASSWORD } from './people.ts';
+import { addTenants, addUser, createBrowser, invite, PASSWORD } from '../support/people.ts';
 
 let app;
 let secureApp;

@@ -2,7 +2,7 @@ import { ensureLocalToken, ensureOwner, resetPassword } from '@sublet/api/access
 import { SetupError } from '@sublet/api/platform/config';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startApp } from '../support/app.ts';
-import { addTenants, addUser, createBrowser, invite, PASSWORD } from './people.ts';
+import { addTenants, addUser, createBrowser, invite, PASSWORD } from '../support/people.ts';
 
 let app;
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { createdApiToken, invitation } from '@sublet/schemas/http/access';
 import type { Role } from '@sublet/schemas/permissions';
-import type { App } from '../support/app.ts';
+import type { App } from './app.ts';
 
 export const PASSWORD = 'a password for tests';
 

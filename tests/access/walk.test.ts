@@ -1,0 +1,158 @@
+import { routes } from '@sublet/api/routes';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startApp } from '../support/app.ts';
+import { addTenants, addUser } from '../support/people.ts';
+
+const MANUFACTURER = ['manufacturer'];
+const OPERATORS = [...MANUFACTURER, 'operator'];
+const STAFF = [...OPERATORS, 'viewer'];
+const SIGNED_IN = [...STAFF, 'tenant'];
+const ANYONE = [...SIGNED_IN, 'nobody'];
+
+/** Written from what each role is for, and not from the permission table that it checks. */
+const whoMay = {
+  'GET /openapi.json': ANYONE,
+  'POST /session': ANYONE,
+  'POST /invitations/inspect': ANYONE,
+  'POST /invitations/accept': ANYONE,
+
+  'GET /live': SIGNED_IN,
+  'GET /session': SIGNED_IN,
+  'DELETE /session': SIGNED_IN,
+  'PUT /session/password': SIGNED_IN,
+  'GET /tokens': SIGNED_IN,
+  'POST /tokens': SIGNED_IN,
+  'DELETE /tokens/{id}': SIGNED_IN,
+
+  'GET /users': MANUFACTURER,
+  'POST /users': MANUFACTURER,
+  'POST /users/{id}/invitation': MANUFACTURER,
+  'PATCH /users/{id}': MANUFACTURER,
+  'DELETE /users/{id}': MANUFACTURER,
+  'GET /audit': MANUFACTURER,
+
+  'GET /tenants': SIGNED_IN,
+  'GET /tenants/{id}': SIGNED_IN,
+  'POST /tenants': MANUFACTURER,
+  'PATCH /tenants/{id}': MANUFACTURER,
+  'POST /tenants/{id}/archive': MANUFACTURER,
+  'POST /tenants/{id}/restore': MANUFACTURER,
+
+  'GET /tiers': SIGNED_IN,
+  'GET /tasks': SIGNED_IN,
+  'GET /tasks/{id}': SIGNED_IN,
+  'POST /tasks': OPERATORS,
+  'PATCH /tasks/{id}': OPERATORS,
+  'POST /tasks/{id}/archive': OPERATORS,
+  'POST /tasks/{id}/restore': OPERATORS,
+
+  'GET /placements': SIGNED_IN,
+  'POST /placements': OPERATORS,
+  'POST /placements/{id}/end': OPERATORS,
+  'POST /placements/bulk': OPERATORS,
+
+  'GET /fleets': STAFF,
+  'POST /fleets': OPERATORS,
+  'PATCH /fleets/{id}': OPERATORS,
+  'DELETE /fleets/{id}': OPERATORS,
+
+  // A tenant must never learn who shares a device.
+  'GET /tags': STAFF,
+  'GET /devices': STAFF,
+  'GET /devices.csv': STAFF,
+  'GET /devices/{id}': STAFF,
+  'GET /devices/{id}/state': STAFF,
+  'GET /devices/{id}/timeline': STAFF,
+  'POST /devices': OPERATORS,
+  'PATCH /devices/{id}': OPERATORS,
+  'POST /devices/bulk': OPERATORS,
+  'POST /devices/import': OPERATORS,
+  'POST /devices/import/preview': OPERATORS,
+  'POST /devices/{id}/archive': OPERATORS,
+  'POST /devices/{id}/restore': OPERATORS,
+  'POST /devices/{id}/revoke': OPERATORS,
+  'POST /devices/{id}/certificates': OPERATORS,
+  'POST /devices/{id}/certificates/{serial}/revoke': OPERATORS,
+
+  'GET /usage': SIGNED_IN,
+  'GET /usage/export': SIGNED_IN,
+  'GET /activity': STAFF,
+  'GET /overview': STAFF,
+  'GET /holds': STAFF,
+  'GET /holds/summary': STAFF,
+  'POST /holds/review': OPERATORS,
+};
+
+const CHANGES_NOTHING = ['POST /invitations/inspect', 'POST /devices/import/preview'];
+/** audit.test.ts finds their entries. */
+const AUDITS_ITSELF = ['POST /session', 'PUT /session/password', 'POST /invitations/accept'];
+
+/** Names nothing that exists, so that an admitted request changes nothing either. */
+const UNUSED_ID = '00000000-0000-4000-8000-000000000000';
+
+let app;
+let operations;
+
+beforeAll(async () => {
+  app = await startApp();
+  await addTenants(app, 'acme');
+  const { paths } = await app.as().get('/openapi.json');
+  operations = Object.entries(paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map(([method, described]) => {
+      return { name: `${method.toUpperCase()} ${path}`, described };
+    }),
+  );
+});
+afterAll(() => app.stop());
+
+async function headersOf(caller) {
+  if (caller === 'nobody') return {};
+  const { createToken } = await addUser(app, caller, caller === 'tenant' ? 'acme' : undefined);
+  return { Authorization: `Bearer ${(await createToken()).token}` };
+}
+
+async function verdictOn(name, headers) {
+  const [method, path] = name.split(' ');
+  const url = `${app.url()}/api/v1${path.replaceAll(/\{\w+\}/g, UNUSED_ID)}`;
+  const { status, body } = await fetch(url, { method, headers });
+  await body?.cancel();
+  return status === 401 || status === 403 || status >= 500 ? status : 'admitted';
+}
+
+test('the document describes every route, and the table above has a line for each', () => {
+  const described = operations.map(({ name }) => name).sort();
+
+  expect(described).toEqual(
+    routes.map((route) => `${route.method.toUpperCase()} ${route.path}`).sort(),
+  );
+  expect(described).toEqual(Object.keys(whoMay).sort());
+});
+
+test('every operation states its permission, and truly who has it', () => {
+  for (const { name, described } of operations) {
+    expect(described['x-permission'], name).toMatch(/^(public|\w+\.\w+)$/);
+    expect(described['x-roles'] ?? ANYONE, name).toEqual(whoMay[name]);
+  }
+});
+
+test.each(ANYONE)('%s is admitted to exactly the operations meant for it', async (caller) => {
+  const headers = await headersOf(caller);
+  const refusal = caller === 'nobody' ? 401 : 403;
+  const found = {};
+  const wanted = {};
+
+  for (const { name } of operations) {
+    found[name] = await verdictOn(name, headers);
+    wanted[name] = whoMay[name]?.includes(caller) ? 'admitted' : refusal;
+  }
+
+  expect(found).toEqual(wanted);
+});
+
+test('every route that can change something is audited', () => {
+  const unaudited = routes
+    .filter(({ method, action }) => method !== 'get' && action === undefined)
+    .map(({ method, path }) => `${method.toUpperCase()} ${path}`);
+
+  expect(unaudited.sort()).toEqual([...CHANGES_NOTHING, ...AUDITS_ITSELF].sort());
+});
