@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from '
 import { join } from 'node:path';
 import { withCheckoutLock } from '../../bin/checkout-lock.mjs';
 import type { Progress } from '../programs/unpack.ts';
+import { errorMessage, StackError } from '../system/errors.ts';
 import { repositoryRoot } from '../system/host.ts';
 import { run } from '../system/run.ts';
 
@@ -21,7 +22,11 @@ export async function buildDashboardIfStale({ report, signal }: Progress): Promi
 export async function buildDashboard(signal?: AbortSignal): Promise<void> {
   const sources = fingerprint();
   const env = { ...process.env, NODE_ENV: 'production' };
-  await run('npm', ['run', 'build'], { cwd: repositoryRoot, env, signal });
+  try {
+    await run('npm', ['run', 'build'], { cwd: repositoryRoot, env, signal });
+  } catch (error) {
+    throw new StackError(`The dashboard could not be built. ${errorMessage(error)}`);
+  }
   writeFileSync(stampFile, sources);
 }
 
