@@ -110,3 +110,10 @@ test('no secret is stored as it was given, in the log or anywhere else', async (
   expect(stored).toContain('$argon2id$');
   for (const secret of secrets) expect(stored).not.toContain(secret);
 });
+
+test('an import is recorded, and its preview is not', async () => {
+  await app.api.post('/devices/import/preview', 'id\nfirst\nsecond');
+  await app.api.post('/devices/import', 'id\nfirst\nsecond');
+
+  expect(await actions({ action: 'device' })).toEqual(['device.import']);
+});

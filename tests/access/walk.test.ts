@@ -85,7 +85,12 @@ const whoMay = {
 
 const CHANGES_NOTHING = ['POST /invitations/inspect', 'POST /devices/import/preview'];
 /** audit.test.ts finds their entries. */
-const AUDITS_ITSELF = ['POST /session', 'PUT /session/password', 'POST /invitations/accept'];
+const AUDITS_ITSELF = [
+  'POST /session',
+  'PUT /session/password',
+  'POST /invitations/accept',
+  'POST /devices/import',
+];
 
 /** Names nothing that exists, so that an admitted request changes nothing either. */
 const UNUSED_ID = '00000000-0000-4000-8000-000000000000';
