@@ -29,7 +29,10 @@ function describe(route: Route): ZodOpenApiOperationObject {
     ...(route.permission === 'public'
       ? { security: [] }
       : { 'x-roles': rolesByPermission[route.permission] }),
-    requestParams: { path: route.params, query: route.query },
+    requestParams: {
+      ...(route.params && { path: route.params }),
+      ...(route.query && { query: route.query }),
+    },
     requestBody: requestContent && { required: true, content: requestContent },
     responses: {
       [status]: {
