@@ -3,7 +3,12 @@ import { defineConfig } from 'vite';
 
 export default defineConfig({
   plugins: [react()],
-  // The content security policy allows no font from a data: address.
-  build: { assetsInlineLimit: 0, reportCompressedSize: false },
+  build: {
+    // The content security policy allows no font from a data: address.
+    assetsInlineLimit: 0,
+    // React, the router and the shell load together; they compress to under a third of this.
+    chunkSizeWarningLimit: 650,
+    reportCompressedSize: false,
+  },
   server: { proxy: { '/api': { target: process.env.SUBLET_URL ?? 'http://127.0.0.1:8080' } } },
 });

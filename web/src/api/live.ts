@@ -11,7 +11,7 @@ const PRESENCE_POLL_MS = 15_000;
 /** By the first part of a path. A resource that is not listed refreshes on every topic. */
 const topicsByResource: Record<string, string[] | undefined> = {
   usage: ['usage', 'fleet'],
-  activity: ['usage'],
+  activity: ['usage', 'devices'],
   overview: ['devices', 'holds', 'fleet'],
   devices: ['devices', 'usage', 'holds', 'fleet'],
   holds: ['holds', 'fleet'],

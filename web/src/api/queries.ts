@@ -28,7 +28,7 @@ const LARGEST_PAGE = 1000;
 
 function read<Body>(path: ReadPath, params: object): Promise<Body> {
   // openapi-fetch cannot narrow its options for a path that is itself generic.
-  return unwrap(api.GET(path, { params } as never)) as Promise<Body>;
+  return unwrap(api.GET(path, { params } as never));
 }
 
 /** A query's key starts with its path, which is how live updates find it. */

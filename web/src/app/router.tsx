@@ -73,7 +73,12 @@ export const router = createRouter({
   scrollRestoration: true,
   defaultPendingComponent: () => <Loading />,
   // Most often a page's script has gone, because the server was upgraded under an open tab.
-  defaultErrorComponent: ({ error }) => <Failed error={error instanceof Error ? error : new Error(String(error))} retry={() => location.reload()} />,
+  defaultErrorComponent: ({ error }) => (
+    <Failed
+      error={error instanceof Error ? error : new Error(String(error))}
+      retry={() => location.reload()}
+    />
+  ),
 });
 
 declare module '@tanstack/react-router' {

@@ -14,6 +14,8 @@ export interface Column<Row> {
   /** Figures and actions are right-aligned. The header of actions is for screen readers only. */
   kind?: 'figure' | 'actions';
   sortKey?: string;
+  /** Lines up the columns of tables that sit one above another. */
+  width?: string;
   /** Left out on a phone. */
   secondary?: boolean;
   hidden?: boolean;
@@ -41,14 +43,15 @@ interface TableProps<Row> {
 }
 
 function HeaderCell<Row>({ column, sorting }: { column: Column<Row>; sorting?: Sorting }) {
-  const { header, kind, sortKey, secondary } = column;
-  const cell = { scope: 'col', 'data-kind': kind, 'data-secondary': secondary };
-  if (kind === 'actions')
+  const { header, kind, sortKey, secondary, width } = column;
+  const cell = { scope: 'col', style: { width }, 'data-kind': kind, 'data-secondary': secondary };
+  if (kind === 'actions') {
     return (
       <th {...cell}>
         <VisuallyHidden>{header}</VisuallyHidden>
       </th>
     );
+  }
   if (!sorting || !sortKey) return <th {...cell}>{header}</th>;
 
   const isSorted = sorting.key === sortKey;

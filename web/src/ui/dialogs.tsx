@@ -20,13 +20,13 @@ interface DialogProps extends Closable {
 
 /** Open for as long as it is mounted, so each opening starts afresh. */
 export function Dialog({ title, wide, insistent, onClose, children }: DialogProps) {
-  const [opener] = useState(document.activeElement);
-  useEffect(
-    () => () => {
+  // When one dialog replaces another, the first has handed focus back by the time this runs.
+  useEffect(() => {
+    const opener = document.activeElement;
+    return () => {
       if (opener instanceof HTMLElement) opener.focus();
-    },
-    [opener],
-  );
+    };
+  }, []);
 
   useWindowEvent('beforeunload', (event) => {
     if (insistent) event.preventDefault();

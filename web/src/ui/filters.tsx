@@ -59,9 +59,10 @@ interface SelectFilterProps extends FilterProps {
   /** The label for no choice, such as "All fleets". */
   any: string;
   options: Option[];
+  width?: number;
 }
 
-export function SelectFilter({ name, label, any, options }: SelectFilterProps) {
+export function SelectFilter({ name, label, any, options, width = 140 }: SelectFilterProps) {
   const [url, update] = useUrlState();
   const value = url[name] ?? '';
   const data = [{ value: '', label: any }, ...options];
@@ -71,7 +72,7 @@ export function SelectFilter({ name, label, any, options }: SelectFilterProps) {
   return (
     <NativeSelect
       aria-label={label}
-      maw={200}
+      w={width}
       data={data}
       value={value}
       onChange={(event) => update({ [name]: event.currentTarget.value })}

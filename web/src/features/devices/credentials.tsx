@@ -22,7 +22,7 @@ interface CredentialsProps {
   withCommand?: boolean;
 }
 
-export function Credentials({ enrolment, placement, withCommand = true }: CredentialsProps) {
+export function Credentials({ enrolment, placement, withCommand }: CredentialsProps) {
   const { id, mqttUrl, credentials } = enrolment;
   const [epoch] = useState(randomEpoch);
   const files = credentialFiles(id);
@@ -65,10 +65,10 @@ export function Credentials({ enrolment, placement, withCommand = true }: Creden
   );
 }
 
-export function CredentialsDialog({ enrolment, onClose }: Closable & { enrolment: Enrolment }) {
+export function CredentialsDialog({ onClose, ...props }: Closable & CredentialsProps) {
   return (
-    <Dialog title={`Credentials for ${enrolment.id}`} onClose={onClose} wide insistent>
-      <Credentials enrolment={enrolment} />
+    <Dialog title={`Credentials for ${props.enrolment.id}`} onClose={onClose} wide insistent>
+      <Credentials {...props} />
       <Group justify="flex-end" mt="md">
         <Button variant="filled" onClick={onClose}>
           Done

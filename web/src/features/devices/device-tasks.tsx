@@ -59,7 +59,7 @@ function RowState({ row: { placement, ban, isHeld, ticks } }: { row: Row }) {
         (ticks === undefined ? (
           <Status tone="neutral">Not yet reported</Status>
         ) : (
-          <Status tone="good">Reporting</Status>
+          <Status tone="good">Placed</Status>
         ))}
     </Group>
   );

@@ -51,7 +51,9 @@ const columns: Column<Entry>[] = [
     header: 'Detail',
     cell: ({ task, message }) => (
       <Text inherit miw={160} style={{ whiteSpace: 'normal', overflowWrap: 'anywhere' }}>
-        {task} <Muted>{message}</Muted>
+        {task}
+        {task && message && ': '}
+        <Muted>{message}</Muted>
       </Text>
     ),
   },

@@ -23,28 +23,45 @@ type Hold = Schemas['Hold'];
 const HOLDS_PER_PAGE = 20;
 
 const columns: Column<Hold>[] = [
-  { header: 'Device', cell: ({ device }) => <DeviceName id={device} /> },
-  { header: 'Task', cell: ({ task, tenant }) => (tenant ? <TaskName id={task} /> : task) },
+  { header: 'Device', width: '15%', cell: ({ device }) => <DeviceName id={device} /> },
+  {
+    header: 'Task',
+    width: '15%',
+    cell: ({ task, tenant }) => (tenant ? <TaskName id={task} /> : task),
+  },
   {
     header: 'Tenant',
+    width: '15%',
     secondary: true,
     cell: ({ tenant }) => (tenant ? <TenantName id={tenant} /> : <Muted>Unknown task</Muted>),
   },
-  { header: 'Tier', secondary: true, cell: ({ tier }) => <TierName id={tier} /> },
+  { header: 'Tier', width: '8%', secondary: true, cell: ({ tier }) => <TierName id={tier} /> },
   {
     header: 'Counted',
+    width: '8%',
     kind: 'figure',
     secondary: true,
     cell: (hold) => <Count value={hold.markTicks} />,
   },
   {
     header: 'Reported',
+    width: '9%',
     kind: 'figure',
     secondary: true,
     cell: (hold) => <Count value={hold.reportedTicks} />,
   },
-  { header: 'Held CPU', kind: 'figure', cell: (hold) => <Ticks value={hold.heldTicks} /> },
-  { header: 'Since', secondary: true, cell: (hold) => <RelativeTime at={hold.heldAt} /> },
+  {
+    header: 'Held CPU',
+    width: '9%',
+    kind: 'figure',
+    cell: (hold) => <Ticks value={hold.heldTicks} />,
+  },
+  {
+    header: 'Since',
+    width: '9%',
+    secondary: true,
+    cell: (hold) => <RelativeTime at={hold.heldAt} />,
+  },
 ];
 
 function HoldActions({ hold }: { hold: Hold }) {
@@ -153,7 +170,13 @@ export default function HoldsPage() {
       <Group gap="xs">
         <SearchFilter name="device" label="Device id" width={200} />
         <SearchFilter name="task" label="Task id" width={200} />
-        <SelectFilter name="cause" label="Cause" any="All causes" options={causeOptions} />
+        <SelectFilter
+          name="cause"
+          label="Cause"
+          any="All causes"
+          options={causeOptions}
+          width={200}
+        />
       </Group>
       <Loaded source={summary}>
         {(data) =>

@@ -31,10 +31,12 @@ interface ReviewButtonProps extends ReviewTarget {
 
 function consequenceOf(verb: keyof typeof verbs, ticks: Whole): string {
   const amount = `${formatDuration(ticks)} of CPU (${plural(ticks, 'tick')})`;
-  if (verb === 'accept')
+  if (verb === 'accept') {
     return `${amount}, and any that devices add before you confirm, will count as usage to be billed.`;
-  if (verb === 'discard')
+  }
+  if (verb === 'discard') {
     return `${amount}, and any that devices add before you confirm, will never be billed.`;
+  }
   return 'No usage changes. Counting resumes once the total passes its earlier high.';
 }
 

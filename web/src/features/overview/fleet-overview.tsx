@@ -22,11 +22,13 @@ export function FleetOverview({ overview }: { overview: Schemas['Overview'] }) {
 
   const attention = <Attention overview={overview} />;
   const presence = <PresencePanel devices={overview.devices} />;
-  const chart = <UsageChart range={range} groupBy="tenant" />;
-  const totals = (
-    <Panel title="Tenants" flush>
-      <UsageTable source={usage} full={!isOperator} />
-    </Panel>
+  const usageByTenant = (
+    <>
+      <UsageChart range={range} groupBy="tenant" />
+      <Panel title="Tenants" flush>
+        <UsageTable source={usage} full />
+      </Panel>
+    </>
   );
 
   return (
@@ -44,15 +46,10 @@ export function FleetOverview({ overview }: { overview: Schemas['Overview'] }) {
       {isOperator && <Columns main={attention} side={presence} />}
       <ActivityStats source={activity} />
       {isOperator ? (
-        <Columns main={chart} side={totals} />
+        usageByTenant
       ) : (
         <Columns
-          main={
-            <>
-              {chart}
-              {totals}
-            </>
-          }
+          main={usageByTenant}
           side={
             <>
               {presence}

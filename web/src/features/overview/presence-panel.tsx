@@ -34,7 +34,7 @@ export function PresencePanel({ devices }: { devices: Schemas['Overview']['devic
         {order.map((presence) => (
           <Group key={presence} gap="xs" wrap="nowrap">
             <Dot tone={presences[presence].tone} />
-            <Link to="/devices" search={{ presence }}>
+            <Link to="/devices" search={{ presence }} style={{ width: 76 }}>
               {presences[presence].label}
             </Link>
             <Muted>{presences[presence].meaning}</Muted>

@@ -7,6 +7,8 @@ function placeholder(name: string): string {
 /** The least that a schema requires, with capitals where the reader must fill something in. */
 function exampleOf(document: OpenApiDocument, reference: Schema, name: string): unknown {
   const schema = resolve(document, reference);
+  if (schema.oneOf?.[0]) return exampleOf(document, schema.oneOf[0], name);
+  if (schema.const !== undefined) return schema.const;
   if (schema.enum) return schema.enum[0];
   if (schema.items) return [exampleOf(document, schema.items, name)];
   if (schema.properties) {
@@ -16,8 +18,9 @@ function exampleOf(document: OpenApiDocument, reference: Schema, name: string): 
     return Object.fromEntries(shown.map(([key, field]) => [key, exampleOf(document, field, key)]));
   }
   if (schema.format === 'date-time') return `2027-0${name === 'to' ? 2 : 1}-01T00:00:00Z`;
-  if (schema.type === 'integer' || schema.type === 'number')
+  if (schema.type === 'integer' || schema.type === 'number') {
     return Math.max(schema.minimum ?? 0, 1);
+  }
   return schema.type === 'boolean' ? true : placeholder(name);
 }
 

@@ -22,6 +22,16 @@ interface SchemaProps {
 
 export function Fields({ document, schema, isRequest, depth = 0 }: SchemaProps) {
   const resolved = resolve(document, schema);
+  const shapes = resolved.oneOf?.filter((shape) => resolve(document, shape).properties);
+  if (shapes?.length) {
+    return shapes.map((shape, index) => (
+      <div key={index} className={classes.shape}>
+        <div className={classes.notes}>{index === 0 ? 'Either' : 'Or'}</div>
+        <Fields document={document} schema={shape} isRequest={isRequest} depth={depth} />
+      </div>
+    ));
+  }
+
   const { properties, required = [] } = resolved.items
     ? resolve(document, resolved.items)
     : resolved;

@@ -103,6 +103,7 @@ export function limitsOf(schema: Schema): string[] {
     limit !== undefined && Math.abs(limit) < Number.MAX_SAFE_INTEGER;
   const values = schema.enum ?? schema.items?.enum;
   return [
+    schema.const !== undefined && `Exactly ${JSON.stringify(schema.const)}.`,
     values && `One of: ${values.join(', ')}.`,
     isStated(schema.minimum) && `At least ${String(schema.minimum)}.`,
     isStated(schema.maximum) && `At most ${String(schema.maximum)}.`,

@@ -1,4 +1,5 @@
 import { Group, SimpleGrid, Stack, Text, Title } from '@mantine/core';
+import { useNavigate } from '@tanstack/react-router';
 import { useState } from 'react';
 import { API_PREFIX } from '../../api/client.ts';
 import { sentenceCase } from '../../lib/format.ts';
@@ -86,6 +87,12 @@ export function OperationRow({ document, operation }: OperationProps) {
   const { operationId, method, path, summary } = operation;
   const [isLinked] = useState(location.hash === `#${operationId}`);
   const [isOpen, setIsOpen] = useState(isLinked);
+  const navigate = useNavigate();
+
+  function linkHere(): void {
+    const inPlace = { replace: true, resetScroll: false, hashScrollIntoView: false };
+    void navigate({ to: '/reference', search: true, hash: operationId, ...inPlace });
+  }
 
   return (
     <details
@@ -94,7 +101,7 @@ export function OperationRow({ document, operation }: OperationProps) {
       open={isLinked}
       onToggle={({ currentTarget }) => setIsOpen(currentTarget.open)}
     >
-      <summary onClick={() => history.replaceState(history.state, '', `#${operationId}`)}>
+      <summary onClick={linkHere}>
         <span className={classes.method}>
           <Status tone={methodTones[method] ?? 'warn'}>{method}</Status>
         </span>

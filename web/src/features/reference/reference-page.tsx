@@ -20,7 +20,9 @@ function Reference({ document }: { document: OpenApiDocument }) {
   const groups = groupOperations(document, search);
 
   // The browser looked for the linked operation before it was on the page.
-  useEffect(() => window.document.getElementById(location.hash.slice(1))?.scrollIntoView(), []);
+  useEffect(() => {
+    window.document.getElementById(location.hash.slice(1))?.scrollIntoView();
+  }, []);
 
   return (
     <div className={classes.layout}>

@@ -37,12 +37,20 @@ function EntryDialog({ entry, onClose }: Closable & { entry: Entry }) {
   );
 }
 
+/** Users and tokens have UUIDs, which tell a reader nothing. */
+function subjectName({ subject, details, actor, action }: Entry): string | null {
+  if (subject.type !== 'user' && subject.type !== 'token') return subject.id;
+  const name = subject.type === 'user' ? details.email : details.name;
+  if (typeof name === 'string') return name;
+  return action === 'session.sign_in' || action === 'session.sign_out' ? actor : subject.id;
+}
+
 const columns: Column<Entry>[] = [
   { header: 'When', cell: ({ at }) => <Time at={at} /> },
   {
     header: 'Who',
     cell: ({ actor }) => (
-      <Text inherit truncate maw={260}>
+      <Text inherit truncate maw={300} title={actor}>
         {actor}
       </Text>
     ),
@@ -51,9 +59,9 @@ const columns: Column<Entry>[] = [
   {
     header: 'Subject',
     secondary: true,
-    cell: ({ subject }) => (
+    cell: (entry) => (
       <Text inherit truncate maw={300}>
-        <Muted>{subject.type}</Muted> {subject.id}
+        <Muted>{entry.subject.type}</Muted> {subjectName(entry)}
       </Text>
     ),
   },

@@ -10,6 +10,12 @@ import { SecretDialog } from './secret-dialog.tsx';
 
 type UserDialogProps = Closable & { user: Schemas['User'] };
 
+const blankInvitation: { email: string; role: Role; tenant: string } = {
+  email: '',
+  role: 'viewer',
+  tenant: '',
+};
+
 function InvitationLink({ invitation, onClose }: Closable & { invitation: Schemas['Invitation'] }) {
   return (
     <SecretDialog
@@ -25,7 +31,7 @@ function InvitationLink({ invitation, onClose }: Closable & { invitation: Schema
 
 export function InviteDialog({ onClose }: Closable) {
   const form = useForm({
-    initial: { email: '', role: 'viewer' as Role, tenant: '' },
+    initial: blankInvitation,
     submit: (values) =>
       unwrap(api.POST('/users', { body: { email: values.email, ...grantOf(values) } })),
   });

@@ -39,8 +39,8 @@ function Filters() {
         <SelectFilter name="fleet" label="Fleet" any="All fleets" options={fleets.options} />
       )}
       <SelectFilter name="tier" label="Tier" any="All tiers" options={tiers.options} />
-      <SearchFilter name="task" label="Task id" width={168} />
-      <SearchFilter name="device" label="Device id" width={168} />
+      <SearchFilter name="task" label="Task id" width={150} />
+      <SearchFilter name="device" label="Device id" width={150} />
     </Group>
   );
 }
@@ -69,7 +69,7 @@ export default function UsagePage() {
   return (
     <Page
       title="Usage"
-      description="CPU time counted to tasks. A tick is one millisecond of it."
+      description="CPU time counted to tasks. A tick is 1 ms."
       actions={
         <>
           <RangePicker range={range} />
@@ -88,6 +88,8 @@ export default function UsagePage() {
         <SegmentedControl
           aria-label="Group by"
           bg="var(--neutral-wash)"
+          color="accent"
+          withItemsBorders={false}
           data={optionsOf(groups)}
           value={groupBy}
           onChange={(value) => update({ groupBy: value })}

@@ -4,6 +4,8 @@ import { stack, type Series, tickName, type TimeAxis, type Unit } from './model.
 
 const FONT = "11px 'Inter Variable', system-ui, sans-serif";
 const CHARACTER_PX = 6.5;
+// eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- the enum exists only as a type
+const SCALE_VALUE: uPlot.Series.BarsPathBuilderFacetUnit = 1;
 
 export interface Drawing {
   axis: TimeAxis;
@@ -36,7 +38,7 @@ export function createPlot(
   const options: uPlot.Options = {
     width: element.clientWidth,
     height: element.clientHeight,
-    padding: [10, 12, 0, 0],
+    padding: [10, 16, 0, 0],
     legend: { show: false },
     cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
     scales: {
@@ -74,11 +76,13 @@ export function createPlot(
           disp: {
             // Each bar starts where the one below ends; the data holds top edges.
             y0: {
-              unit: 1,
+              unit: SCALE_VALUE,
               values: (plot) =>
-                position === 0 ? Array.from(plot.data[0], () => 0) : (plot.data[position] as number[]),
+                position === 0
+                  ? Array.from(plot.data[0], () => 0)
+                  : (plot.data[position] as number[]),
             },
-            y1: { unit: 1, values: (plot) => plot.data[position + 1] as number[] },
+            y1: { unit: SCALE_VALUE, values: (plot) => plot.data[position + 1] as number[] },
           },
         }),
       })),

@@ -19,12 +19,13 @@ type Placement = Schemas['Placement'];
 const PLACEMENTS_PER_PAGE = 10;
 
 function stateOf({ until, banned }: Placement) {
-  if (until)
+  if (until) {
     return (
       <Muted>
         Ended <Time at={until} />
       </Muted>
     );
+  }
   return banned ? <Status tone="bad">Banned</Status> : 'Placed';
 }
 

@@ -8,7 +8,7 @@ export const presences: Record<
   online: { label: 'Online', tone: 'good', meaning: 'Connected and reporting' },
   sleeping: { label: 'Sleeping', tone: 'calm', meaning: 'Due back on schedule' },
   offline: { label: 'Offline', tone: 'bad', meaning: 'Disconnected or overdue' },
-  never: { label: 'Never seen', tone: 'neutral', meaning: 'Enrolled, not yet heard from' },
+  never: { label: 'Never seen', tone: 'neutral', meaning: 'No message yet' },
 };
 
 export function Presence({ value }: { value: Schemas['Presence'] }) {

@@ -18,7 +18,15 @@ interface Row {
   isSum?: boolean;
 }
 
-function GroupName({ group, row }: { group: UsageGroup; row: Row }) {
+function GroupName({
+  group,
+  row,
+  withColour,
+}: {
+  group: UsageGroup;
+  row: Row;
+  withColour: boolean;
+}) {
   if (row.isSum) return <b>{row.label}</b>;
   if (group === 'tenant') return <TenantName id={row.key} />;
   const names = {
@@ -29,7 +37,7 @@ function GroupName({ group, row }: { group: UsageGroup; row: Row }) {
   };
   return (
     <Group gap={7} wrap="nowrap">
-      <Swatch colour={row.colour ?? neutralColours.others} />
+      {withColour && <Swatch colour={row.colour ?? neutralColours.others} />}
       {names[group]}
     </Group>
   );
@@ -53,29 +61,34 @@ function Share({ row, total, withBar }: { row: Row; total: string; withBar: bool
   );
 }
 
-/** Each group's part of the total. The full form adds bars and exact ticks. */
+/** Each group's part of the total. The full form goes under a chart: it adds colours and exact ticks. */
 export function UsageTable({ source, full = false }: { source: UsageSource; full?: boolean }) {
   return (
     <Loaded source={source}>
       {({ usage: { groupBy, series, others, total }, series: charted }) => {
-        if (series.length === 0)
+        if (series.length === 0) {
           return <Empty icon={IconChartBar} title="No usage in this range" />;
+        }
 
         const rows: Row[] = series.map((one) => ({
           ...one,
           colour: charted.find(({ key }) => key === one.key)?.colour,
         }));
-        if (others)
+        if (others) {
           rows.push({
             key: ':others',
             label: plural(others.groups, 'other'),
             ticks: others.ticks,
             isSum: true,
           });
+        }
         rows.push({ key: ':total', label: 'Total', ticks: total.ticks, isSum: true });
 
         const columns: Column<Row>[] = [
-          { header: groupLabels[groupBy], cell: (row) => <GroupName group={groupBy} row={row} /> },
+          {
+            header: groupLabels[groupBy],
+            cell: (row) => <GroupName group={groupBy} row={row} withColour={full} />,
+          },
           {
             header: 'Share',
             kind: 'figure',

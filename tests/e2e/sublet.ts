@@ -1,0 +1,66 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { chmod, mkdtemp, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { freePort } from '@sublet/infra/system/ports';
+import { createClient } from '../support/client.ts';
+import { connectDevice } from '../support/device.ts';
+
+const COMMAND = join(import.meta.dirname, '../../infra/bin/sublet.mjs');
+const HOUR_MS = 3_600_000;
+
+function untilReady(child): Promise<string> {
+  return new Promise((resolve, reject) => {
+    let output = '';
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.on('data', (chunk) => {
+        output += chunk;
+        if (output.includes('Sublet is ready')) resolve(output);
+      });
+    }
+    child.once('exit', () => reject(new Error(`sublet start ended early:\n${output}`)));
+  });
+}
+
+/** The real `sublet start --empty`, on a folder of its own. */
+export async function startSublet() {
+  const folder = await mkdtemp(join(tmpdir(), 'sublet-e2e-'));
+  // Under root, the database runs as another user.
+  await chmod(folder, 0o711);
+  const dataDir = join(folder, 'data');
+  const options = ['--empty', '--port', String(await freePort()), '--data-dir', dataDir];
+  const { DATABASE_URL, MQTT_URL, SUBLET_PUBLIC_HOST, ...env } = process.env;
+  const child = spawn(process.execPath, [COMMAND, 'start', ...options], { env });
+  const exited = once(child, 'exit');
+
+  const [, email, password] = /Sign in as (\S+) with password (\S+)/.exec(await untilReady(child));
+  const { url, mqttUrl, token } = JSON.parse(await readFile(join(dataDir, 'access.json'), 'utf8'));
+  const api = createClient(() => url, token);
+
+  return {
+    url,
+    api,
+    owner: { email, password },
+
+    /** A tenant with one task, both called `id`. */
+    async addTenant(id: string, name = id) {
+      await api.post('/tenants', { id, name, currency: 'EUR' });
+      await api.post('/tasks', { id, tenant: id, tier: 'standard' });
+    },
+
+    /** A connected device, on which the tasks have been placed for two hours. */
+    async addDevice(id: string, tasks: string[] = []) {
+      const enrolment = await api.post('/devices', { id });
+      const since = new Date(Date.now() - 2 * HOUR_MS).toISOString();
+      for (const task of tasks) await api.post('/placements', { task, device: id, since });
+      return connectDevice(mqttUrl, enrolment);
+    },
+
+    async stop() {
+      child.kill('SIGTERM');
+      await exited;
+      await rm(folder, { recursive: true });
+    },
+  };
+}
