@@ -33,6 +33,16 @@ test('a hold keeps its id as reports replace it, and ten reviewers at once bill 
   expect(await holdsOn('raced')).toEqual([]);
 });
 
+test('a hold that has jumped since it was seen is not accepted under its old id', async () => {
+  const device = await addDevice(app, 'jumps', []);
+  await device.report(report(1, 60_000, { air: 300 }));
+  const [{ id }] = await holdsOn('jumps');
+  await device.report(report(2, 120_000, { air: 900_000_000 }));
+
+  expect(await review({ decision: 'accept', ids: [id] })).toMatchObject({ reviewed: 0 });
+  expect(await holdsOn('jumps')).toMatchObject([{ heldTicks: '900000000' }]);
+});
+
 test('discarded ticks are never billed, and later ones are', async () => {
   const device = await addDevice(app, 'boasts', ['air']);
   await device.report(report(1, 60_000, { air: 5_000_000 }));

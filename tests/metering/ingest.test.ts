@@ -135,13 +135,12 @@ describe('faults from the field', () => {
     const { connect } = await addDevice(app, id, []);
     const payload = JSON.stringify({ state: 'offline', connection: 'c1' });
     const device = await connect({ will: { topic: `sublet/v1/${id}/status`, payload, qos: 1 } });
-    const last = report(1, 1000, {}, { sleeping, nextReportMs: 60_000 });
     await device.publish('status', { state: 'online', connection: 'c1' });
-    await device.report(last);
+    await device.report(report(1, 1000, {}, { sleeping, nextReportMs: 60_000 }));
     device.client.stream.destroy();
 
-    // A repeat changes no presence, and its answer shows that the will has been committed.
-    await (await connect()).report(last);
+    // An older report changes no presence, and its answer shows that the will has been committed.
+    await (await connect()).report(report(0, 0, {}));
     expect(await presenceOf(id)).toBe(presence);
   });
 

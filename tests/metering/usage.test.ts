@@ -66,6 +66,10 @@ test.each([
   expect((await usage(`${ALL_TIME}&${filter}`)).total.ticks).toBe(ticks);
 });
 
+test('an abbreviated time zone is read as its zone', async () => {
+  expect((await usage(`${ALL_TIME}&timeZone=PST`)).timeZone).toBe('America/Los_Angeles');
+});
+
 test('a range in the future is empty', async () => {
   const { total } = await usage('from=2099-01-01T00:00:00Z&to=2099-01-01T02:00:00Z');
   expect(total).toEqual({ ticks: '0', points: ['0', '0'] });
@@ -107,6 +111,12 @@ describe('a tenant', () => {
     const { total, series } = await tenant.get(`/usage?${ALL_TIME}&device=shared`);
     expect([total.ticks, series.map(({ key }) => key)]).toEqual(['240000', ['air-co']]);
     expect(await tenant.get(`/usage/export?${ALL_TIME}&groupBy=task`)).not.toContain('noise');
+  });
+
+  test("sees a device's id, not its name", async () => {
+    await app.api.patch('/devices/shared', { name: 'Shared with noise-co' });
+    const { series } = await tenant.get(`/usage?${ALL_TIME}&groupBy=device`);
+    expect(series.map(({ label }) => label)).toEqual(['shared']);
   });
 
   test.each(['tenant=noise-co', 'task=noise', 'device=alone'])('finds no %s', async (filter) => {

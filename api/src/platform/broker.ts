@@ -12,7 +12,7 @@ export function connectService(
   log: Logger,
   options: IClientOptions = {},
 ): MqttClient {
-  // MQTT.js would split the user name at its colon, so the credentials go separately.
+  // MQTT.js splits decoded credentials at a colon, which a password may hold.
   const { protocol, host, username, password } = new URL(mqttUrl);
   const client = mqtt.connect(`${protocol}//${host}`, {
     clientId: `sublet:${name}`,

@@ -8,12 +8,12 @@ export type Interval = z.infer<typeof interval>;
 export const usageGroup = z.enum(['tenant', 'task', 'tier', 'fleet', 'device']);
 export type UsageGroup = z.infer<typeof usageGroup>;
 
-function isTimeZone(name: string): boolean {
+/** Intl also takes abbreviations such as PST, and gives the zone that it reads them as. */
+function zoneNamed(name: string): string | undefined {
   try {
-    new Intl.DateTimeFormat('en', { timeZone: name });
-    return true;
+    return new Intl.DateTimeFormat('en', { timeZone: name }).resolvedOptions().timeZone;
   } catch {
-    return false;
+    return undefined;
   }
 }
 
@@ -24,7 +24,8 @@ const rangeQuery = z.object({
   timeZone: z
     .string()
     .max(64)
-    .refine(isTimeZone, 'must be an IANA time zone, such as Europe/Brussels')
+    .refine(zoneNamed, 'must be an IANA time zone, such as Europe/Brussels')
+    .overwrite((name) => zoneNamed(name) ?? name)
     .default('UTC'),
 });
 export type RangeQuery = z.infer<typeof rangeQuery>;

@@ -1,5 +1,5 @@
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
-import { openSession } from '../../platform/database.ts';
+import { openDatabase, openSession } from '../../platform/database.ts';
 import { pause, repeat } from '../../platform/repeat.ts';
 import type { Running, Services } from '../../platform/services.ts';
 import { PlacementCache } from '../store/placement-cache.ts';
@@ -19,7 +19,9 @@ export interface Ingest extends Running {
   isReady: () => boolean;
 }
 
-export function startIngest({ config, db, log, broker }: Services): Ingest {
+export function startIngest({ config, log, broker }: Services): Ingest {
+  // A pool of its own, so that no amount of slow requests can starve it.
+  const db = openDatabase(config.databaseUrl);
   let isReady = () => false;
 
   function answer(acks: DueAck[]): void {
@@ -69,6 +71,12 @@ export function startIngest({ config, db, log, broker }: Services): Ingest {
     }
   }
 
-  const { stop } = repeat({ name: 'Ingest', restMs: CLAIM_EVERY_MS, log }, claimAndReceive);
-  return { stop, isReady: () => isReady() };
+  const claiming = repeat({ name: 'Ingest', restMs: CLAIM_EVERY_MS, log }, claimAndReceive);
+  return {
+    isReady: () => isReady(),
+    async stop() {
+      await claiming.stop();
+      await db.destroy();
+    },
+  };
 }

@@ -32,9 +32,10 @@ export interface Verdicts {
 
 interface Context {
   device: DeviceFacts;
-  /** The desired version that the device had confirmed before this report, and has with it. */
+  /** The desired version that the device had confirmed before this report. */
   versionBefore: number;
-  versionNow: number;
+  /** How long a report that is dated at receipt is thought to have been under way. */
+  delayMs: number;
   /** The epoch's `countedTicks` before this report. */
   countedTicks: number;
 }
@@ -57,12 +58,24 @@ function lingeringMsAfter(removal: Placement, placed: Span[], span: Span): numbe
   return lengthMs(after) - totalMs(clip(placed, after));
 }
 
+/**
+ * Dating a delayed report at receipt must not move its ticks past a removal, or they would be
+ * written off though they ran in time.
+ */
+function spanToJudge(span: Span, placements: Placement[], delayMs: number): Span {
+  const earlier = { fromMs: span.fromMs - delayMs, toMs: span.toMs - delayMs };
+  const wasPlacedLonger = totalMs(clip(placements, earlier)) > totalMs(clip(placements, span));
+  return wasPlacedLonger ? earlier : span;
+}
+
 function judgeAlone(claim: Claim, context: Context): Admission | HoldCause {
-  const { mark, span } = claim;
+  const { mark } = claim;
   const newTicks = newTicksOf(claim);
   if (newTicks < 0) return 'counter_fell';
 
   const placements = placementsOf(context.device, mark.task);
+  const hasEnded = placements.some(({ toMs }) => toMs < claim.span.toMs);
+  const span = hasEnded ? spanToJudge(claim.span, placements, context.delayMs) : claim.span;
   const placed = clip(placements, span);
   const placedMs = totalMs(placed);
   const removal = unheardRemoval(placements, span, context.versionBefore);
@@ -73,14 +86,7 @@ function judgeAlone(claim: Claim, context: Context): Admission | HoldCause {
   if (!context.device.tiersByTask.get(mark.task)?.has(mark.tier)) return 'tier_not_given';
   if (newTicks > lengthMs(span) + SLICE_SLACK_MS) return 'exceeds_span';
   if (newTicks > runnableMs + SLICE_SLACK_MS) return 'exceeds_placement';
-  if (lingeringMs === 0) return { claim, placed, billableTicks: newTicks };
-
-  // A device that has now heard may have stopped at once; one that has not ran on throughout.
-  const hasHeard = context.versionNow >= (removal?.removedInVersion ?? 0);
-  const billableTicks = hasHeard
-    ? Math.min(newTicks, placedMs)
-    : shareOf(newTicks, placedMs, runnableMs);
-  return { claim, placed, billableTicks };
+  return { claim, placed, billableTicks: shareOf(newTicks, placedMs, runnableMs) };
 }
 
 /**

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { activityByHour, usageByHour } from './hourly-totals.ts';
 import {
   countedTicks,
   deliver,
@@ -19,7 +20,10 @@ import {
 } from './limits.ts';
 
 function ticksByHour(ledger) {
-  return ledger.totals.usage.map(({ hourMs, ticks }) => [(hourMs - NOON_MS) / HOUR_MS, ticks]);
+  return usageByHour(ledger.usage).map(({ hourMs, ticks }) => [
+    (hourMs - NOON_MS) / HOUR_MS,
+    ticks,
+  ]);
 }
 
 describe('marks', () => {
@@ -38,7 +42,7 @@ describe('marks', () => {
       { task: 'air', tier: 'priority', ticks: 70 },
     ];
     deliver(ledger, reportAt(1, 60_000, { air: 400 }), reportAt(2, 120_000, {}, { tasks }));
-    expect(ledger.totals.usage).toMatchObject([
+    expect(usageByHour(ledger.usage)).toMatchObject([
       { tier: 'standard', ticks: 500 },
       { tier: 'priority', ticks: 70 },
     ]);
@@ -117,7 +121,7 @@ describe('spreading', () => {
     const ledger = ledgerWith(placed('air'));
     deliver(ledger, reportAt(1, 7 * DAY_MS, { air: 168_000 }, { wakeCycles: 336 }));
     expect(ticksByHour(ledger)).toEqual(Array.from({ length: 168 }, (_, hour) => [hour, 1000]));
-    expect(ledger.totals.activity.get(NOON_MS)).toMatchObject({ wakeCycles: 2 });
+    expect(activityByHour(ledger.activity)[0]).toMatchObject({ wakeCycles: 2 });
   });
 });
 
@@ -171,6 +175,20 @@ describe('holds', () => {
     expect(ledger.state.openHolds).toBe(0);
   });
 
+  test('a held total that a later report takes back leaves an event', () => {
+    const ledger = ledgerWith();
+    deliver(ledger, reportAt(1, 60_000, { air: 900 }), reportAt(2, 120_000, { air: 0 }));
+    expect(holdsOf(ledger)).toEqual([]);
+    expect(ledger.events.at(-1)?.message).toBe('The total went from 900 to 0 ticks.');
+  });
+
+  test('accepting bills no time from before the device was enrolled', () => {
+    const ledger = ledgerWith();
+    ledger.takeReport(reportAt(1, 300 * DAY_MS, { air: 9000 }, { time: NOON_MS }), NOON_MS);
+    ledger.review(holdsOf(ledger)[0], 'accept');
+    expect(usageByHour(ledger.usage)[0].hourMs).toBe(LONG_AGO_MS);
+  });
+
   test('a dismissed fall is not raised again, and leaves the mark where it was', () => {
     const ledger = ledgerWith(placed('air'));
     deliver(ledger, reportAt(1, 60_000, { air: 900 }), reportAt(2, 120_000, { air: 10 }));
@@ -200,10 +218,18 @@ describe('after a removal', () => {
     expect(holdsOf(ledger)).toMatchObject([{ cause: 'not_placed', ticks: 100 }]);
   });
 
-  test('a device that heard within the span is billed what the placed part can hold', () => {
+  test('a device that was away when it happened is billed for the placed share', () => {
     const ledger = ledgerWith(removed);
-    deliver(ledger, reportAt(1, 60_000, { air: 34_000 }, { desiredVersion: 5 }));
-    expect([countedTicks(ledger), writtenOff(ledger)]).toEqual([30_000, 4000]);
+    deliver(ledger, reportAt(1, 300_000, { air: 20_000 }, { desiredVersion: 5 }));
+    expect([countedTicks(ledger), writtenOff(ledger)]).toEqual([2000, 18_000]);
+  });
+
+  test('ticks from before it are kept when a report without a clock arrives after it', () => {
+    const ledger = ledgerWith(removed);
+    const noClock = { time: undefined };
+    deliver(ledger, reportAt(1, 10_000, { air: 100 }, noClock));
+    ledger.takeReport(reportAt(2, 20_000, { air: 700 }, noClock), NOON_MS + HOUR_MS);
+    expect([countedTicks(ledger), writtenOff(ledger)]).toEqual([700, 0]);
   });
 });
 

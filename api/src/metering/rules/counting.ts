@@ -8,10 +8,11 @@ import {
   findMark,
   type Mark,
   raised,
+  sentAtMs,
   usageOf,
 } from './epoch.ts';
-import { dateReport, earliestInstantMs } from './instant.ts';
-import { MAX_DURATION_MS } from './limits.ts';
+import { dateReport, type Dating, whileKnown } from './instant.ts';
+import { MAX_DURATION_MS, MAX_TIMER_DRIFT } from './limits.ts';
 import { lengthMs, shareOf, type Span } from './spans.ts';
 
 /** How the device's own time passed since its previous report. */
@@ -77,9 +78,7 @@ function putMark(epoch: Epoch, mark: Mark): void {
 
 function activityBetween(before: Epoch, after: Epoch, device: DeviceFacts): Activity {
   const span = spanSince(before.elapsedMs, after);
-  // Time before the device was Sublet's to watch is left out.
-  const fromMs = Math.min(Math.max(span.fromMs, earliestInstantMs(device)), span.toMs - 1);
-  const over = { fromMs, toMs: span.toMs };
+  const over = whileKnown(span, device);
 
   const sleepMs = Math.min(after.sleepMs - before.sleepMs, lengthMs(span));
   return {
@@ -90,13 +89,21 @@ function activityBetween(before: Epoch, after: Epoch, device: DeviceFacts): Acti
   };
 }
 
-function advance(before: Epoch, report: Report, instantMs: number): Epoch {
+/** A clock settles the epoch's start. Without one, delay can only make the start seem later. */
+function estimateStartMs(before: Epoch, elapsedMs: number, { instantMs, byDeviceClock }: Dating) {
+  const impliedMs = instantMs - elapsedMs;
+  if (byDeviceClock) return impliedMs;
+  const driftMs = Math.floor((elapsedMs - before.elapsedMs) * MAX_TIMER_DRIFT);
+  return Math.min(impliedMs, before.startedAtMs + driftMs);
+}
+
+function advance(before: Epoch, report: Report, dating: Dating): Epoch {
   const elapsedMs = Math.max(before.elapsedMs, report.elapsedMs);
   return {
     seq: report.seq,
     elapsedMs,
-    instantMs,
-    startedAtMs: Math.min(before.startedAtMs, instantMs - elapsedMs),
+    instantMs: dating.instantMs,
+    startedAtMs: estimateStartMs(before, elapsedMs, dating),
     wakeCycles: Math.max(before.wakeCycles, report.wakeCycles ?? 0),
     sleepMs: Math.max(before.sleepMs, report.sleepMs ?? 0),
     desiredVersion: Math.max(before.desiredVersion, report.desiredVersion ?? 0),
@@ -112,12 +119,12 @@ export function countReport(
   { device, receivedAtMs, confirmedVersion }: Circumstances,
 ): Count {
   const before = previous ?? epochBefore(report, confirmedVersion);
-  const { instantMs, clockFlagged } = dateReport(report.time, {
+  const dating = dateReport(report.time, {
     receivedAtMs,
     previousInstantMs: before.instantMs,
     device,
   });
-  const epoch = advance(before, report, instantMs);
+  const epoch = advance(before, report, dating);
   const previousReport = { elapsedMs: before.elapsedMs, countedTicks: before.countedTicks };
 
   const claims: Claim[] = [];
@@ -136,7 +143,7 @@ export function countReport(
   const { admitted, held } = judge(claims, {
     device,
     versionBefore: before.desiredVersion,
-    versionNow: epoch.desiredVersion,
+    delayMs: epoch.instantMs - sentAtMs(epoch),
     countedTicks: before.countedTicks,
   });
 
@@ -157,5 +164,5 @@ export function countReport(
   }
 
   const activity = activityBetween(before, epoch, device);
-  return { epoch, clockFlagged, usage, writtenOff, activity };
+  return { epoch, clockFlagged: dating.clockFlagged, usage, writtenOff, activity };
 }

@@ -38,7 +38,7 @@ export interface Epoch {
   seq: number;
   elapsedMs: number;
   instantMs: number;
-  /** The earliest start that any report implies. Delay only ever makes one imply a later start. */
+  /** The best estimate so far. */
   startedAtMs: number;
   wakeCycles: number;
   sleepMs: number;
@@ -69,6 +69,11 @@ export interface CountedUsage {
   ticks: number;
   preemptedTicks: number;
   over: Span[];
+}
+
+/** When the epoch's highest report was sent, as far as can be told. */
+export function sentAtMs(epoch: Epoch): number {
+  return epoch.startedAtMs + epoch.elapsedMs;
 }
 
 export function findMark(marks: readonly Mark[], task: string, tier: string): Mark | undefined {

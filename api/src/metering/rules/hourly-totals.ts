@@ -17,42 +17,40 @@ export interface HourOfActivity {
   wakeCycles: number;
 }
 
-/** One device's new usage and activity, summed by UTC hour: many reports make few rows. */
-export class HourlyTotals {
-  private readonly usageByHour = new Map<number, HourOfUsage[]>();
-  readonly activity = new Map<number, HourOfActivity>();
+/** One device's usage, summed by UTC hour: many reports make few rows. */
+export function usageByHour(counted: readonly CountedUsage[]): HourOfUsage[] {
+  const hours = new Map<number, HourOfUsage[]>();
+  const all: HourOfUsage[] = [];
 
-  get usage(): HourOfUsage[] {
-    const hours = [...this.usageByHour.values()].flat();
-    return hours.filter(({ ticks, preemptedTicks }) => ticks > 0 || preemptedTicks > 0);
-  }
-
-  addUsage({ task, tier, ticks, preemptedTicks, over }: CountedUsage): void {
+  for (const { task, tier, ticks, preemptedTicks, over } of counted) {
     for (const share of hourShares(over)) {
-      const hour = this.usageOf(task, tier, share.hourMs);
-      hour.ticks += partOf(ticks, share);
-      hour.preemptedTicks += partOf(preemptedTicks, share);
+      const { hourMs } = share;
+      const inHour = hours.get(hourMs) ?? [];
+      let usage = inHour.find((other) => other.task === task && other.tier === tier);
+      if (!usage) {
+        usage = { hourMs, task, tier, ticks: 0, preemptedTicks: 0 };
+        inHour.push(usage);
+        hours.set(hourMs, inHour);
+        all.push(usage);
+      }
+      usage.ticks += partOf(ticks, share);
+      usage.preemptedTicks += partOf(preemptedTicks, share);
     }
   }
+  return all.filter(({ ticks, preemptedTicks }) => ticks > 0 || preemptedTicks > 0);
+}
 
-  addActivity({ elapsedMs, sleepMs, wakeCycles, over }: Activity): void {
+export function activityByHour(activities: readonly Activity[]): HourOfActivity[] {
+  const hours = new Map<number, HourOfActivity>();
+  for (const { elapsedMs, sleepMs, wakeCycles, over } of activities) {
     for (const share of hourShares([over])) {
       const { hourMs } = share;
-      const hour = this.activity.get(hourMs) ?? { hourMs, elapsedMs: 0, sleepMs: 0, wakeCycles: 0 };
+      const hour = hours.get(hourMs) ?? { hourMs, elapsedMs: 0, sleepMs: 0, wakeCycles: 0 };
       hour.elapsedMs += partOf(elapsedMs, share);
       hour.sleepMs += partOf(sleepMs, share);
       hour.wakeCycles += partOf(wakeCycles, share);
-      this.activity.set(hourMs, hour);
+      hours.set(hourMs, hour);
     }
   }
-
-  private usageOf(task: string, tier: string, hourMs: number): HourOfUsage {
-    const inHour = this.usageByHour.get(hourMs) ?? [];
-    const known = inHour.find((usage) => usage.task === task && usage.tier === tier);
-    if (known) return known;
-
-    const added = { hourMs, task, tier, ticks: 0, preemptedTicks: 0 };
-    this.usageByHour.set(hourMs, [...inHour, added]);
-    return added;
-  }
+  return [...hours.values()];
 }

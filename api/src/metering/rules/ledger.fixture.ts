@@ -1,5 +1,6 @@
 import type { Report } from '@sublet/schemas/mqtt/report';
 import type { Placement } from './epoch.ts';
+import { usageByHour } from './hourly-totals.ts';
 import { Ledger } from './ledger.ts';
 import { DAY_MS } from './limits.ts';
 
@@ -38,7 +39,7 @@ export function deliver(ledger: Ledger, ...reports: Report[]): void {
 }
 
 export function countedTicks(ledger: Ledger, task?: string): number {
-  return ledger.totals.usage
+  return usageByHour(ledger.usage)
     .filter((hour) => task === undefined || hour.task === task)
     .reduce((sum, hour) => sum + hour.ticks, 0);
 }

@@ -1,11 +1,16 @@
 import type { RefusalCause } from '@sublet/schemas/http/device-state';
 import type { Report } from '@sublet/schemas/mqtt/report';
 import type { Status } from '@sublet/schemas/mqtt/status';
-import { type Count, countReport } from './counting.ts';
-import { type DeviceFacts, type Epoch, findMark } from './epoch.ts';
-import { HourlyTotals } from './hourly-totals.ts';
+import { type Activity, type Count, countReport } from './counting.ts';
+import { type CountedUsage, type DeviceFacts, type Epoch, findMark } from './epoch.ts';
 import { DAY_MS, MAX_MARKS_PER_EPOCH, MAX_NEW_EPOCHS_PER_DAY, MAX_OPEN_HOLDS } from './limits.ts';
-import { describesNow, type LiveState, liveStateAfter, NO_LIVE_STATE } from './live-state.ts';
+import {
+  describesNow,
+  type LiveState,
+  liveStateAfter,
+  liveStateAfterRepeat,
+  NO_LIVE_STATE,
+} from './live-state.ts';
 import { afterStatus } from './presence.ts';
 import { type Decision, settle } from './review.ts';
 import { epochEvents, eventsIn, linkEvents, liveEvents, type TimelineEvent } from './timeline.ts';
@@ -39,7 +44,8 @@ function holdsIn(epoch: Epoch | undefined): number {
  */
 export class Ledger {
   readonly state: DeviceState;
-  readonly totals = new HourlyTotals();
+  readonly usage: CountedUsage[] = [];
+  readonly activity: Activity[] = [];
   readonly changedEpochs = new Map<string, Epoch>();
   /** The changed epochs that have, or had, a hold. */
   readonly epochsWithHolds = new Set<string>();
@@ -68,6 +74,7 @@ export class Ledger {
     const previous = this.epoch(report.epoch);
     if (previous && report.seq <= previous.seq) {
       this.events.push(...eventsIn(report, previous));
+      this.state.live = liveStateAfterRepeat(this.state.live, report, receivedAtMs);
       return undefined;
     }
 
@@ -103,7 +110,7 @@ export class Ledger {
     const { mark: settled, ticks, usage } = settle(mark, mark.hold, decision, this.device);
     const marks = epoch.marks.map((other) => (other === mark ? settled : other));
     this.putEpoch(held.epoch, { ...epoch, marks });
-    if (usage) this.totals.addUsage(usage);
+    if (usage) this.usage.push(usage);
     else if (ticks > 0) this.unbilled.push({ task: mark.task, reason: 'discarded', ticks });
     return ticks;
   }
@@ -121,8 +128,8 @@ export class Ledger {
   }
 
   private book({ usage, activity, writtenOff }: Count): void {
-    for (const counted of usage) this.totals.addUsage(counted);
-    this.totals.addActivity(activity);
+    this.usage.push(...usage);
+    this.activity.push(activity);
     for (const lost of writtenOff) this.unbilled.push({ ...lost, reason: 'written_off' });
   }
 

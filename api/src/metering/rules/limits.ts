@@ -7,6 +7,9 @@ export const SLICE_SLACK_MS = 2000;
 
 export const CLOCK_TOLERANCE_MS = 5 * MINUTE_MS;
 
+/** How slow a device's own timer may run. In deep sleep it counts on an RC oscillator. */
+export const MAX_TIMER_DRIFT = 0.05;
+
 /** Any longer duration from a device is read as this long, which bounds the work it can cause. */
 export const MAX_DURATION_MS = 400 * DAY_MS;
 

@@ -1,8 +1,8 @@
 import type { Report } from '@sublet/schemas/mqtt/report';
 import type { Count } from './counting.ts';
-import type { Epoch } from './epoch.ts';
+import { type Epoch, sentAtMs } from './epoch.ts';
 import { MAX_DURATION_MS } from './limits.ts';
-import { afterReport, type Link, NEVER_HEARD } from './presence.ts';
+import { afterReport, type Link, NEVER_HEARD, presenceAt } from './presence.ts';
 
 // These shapes are stored as JSON in `device_states.state`: a change to them needs a migration.
 
@@ -43,7 +43,18 @@ export const NO_LIVE_STATE: LiveState = {
 export function describesNow(report: Report, epoch: Epoch, { latest }: LiveState): boolean {
   if (report.final) return false;
   if (latest === null || latest.epoch === report.epoch) return true;
-  return epoch.startedAtMs + epoch.elapsedMs >= latest.sentAtMs;
+  return sentAtMs(epoch) >= latest.sentAtMs;
+}
+
+/**
+ * After a crash the broker delivers a batch again. Its births and wills apply again, so the report
+ * that put the device to sleep between them has to as well, with its first deadline.
+ */
+export function liveStateAfterRepeat(live: LiveState, report: Report, nowMs: number): LiveState {
+  const { latest } = live;
+  if (report.final || latest?.epoch !== report.epoch || latest.seq !== report.seq) return live;
+  const link = afterReport(live.link, report, latest.receivedAtMs);
+  return presenceAt(link, nowMs) === 'sleeping' ? { ...live, link } : live;
 }
 
 function bansIn(report: Report, instantMs: number): ReportedBan[] {

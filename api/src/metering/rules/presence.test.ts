@@ -29,6 +29,31 @@ describe('presence', () => {
     expect(presence(ledger, 244_000 + 90_001)).toBe('offline');
   });
 
+  test('a sleeper stays asleep when two of its wakes are delivered again', () => {
+    const ledger = ledgerWith();
+    for (const wake of [1, 2, 1, 2]) {
+      ledger.takeStatus(birth(`c${wake}`), NOON_MS);
+      ledger.takeReport(
+        reportAt(wake, wake, {}, { sleeping: true, nextReportMs: 60_000 }),
+        NOON_MS,
+      );
+      ledger.takeStatus(will(`c${wake}`), NOON_MS);
+    }
+    expect(presence(ledger, 1000)).toBe('sleeping');
+  });
+
+  test('a stale clock just after a reboot does not hide the reports that follow', () => {
+    const ledger = ledgerWith();
+    const rebooted = { epoch: 'e2', nextReportMs: 60_000 };
+    deliver(
+      ledger,
+      reportAt(1, 0, {}, { nextReportMs: 60_000 }),
+      reportAt(1, 60_000, {}, { ...rebooted, time: NOON_MS - 86_400_000 }),
+      reportAt(2, 120_000, {}, rebooted),
+    );
+    expect(presence(ledger, 150_000)).toBe('online');
+  });
+
   test('silence past the announced time is offline, with no will', () => {
     const ledger = ledgerWith();
     deliver(ledger, reportAt(1, 0, {}, { nextReportMs: 60_000 }));

@@ -7,6 +7,7 @@ import {
   raised,
   usageOf,
 } from './epoch.ts';
+import { whileKnown } from './instant.ts';
 import { clip } from './spans.ts';
 
 export type Decision = 'accept' | 'discard';
@@ -35,6 +36,6 @@ export function settle(
   if (decision === 'discard') return settlement;
 
   const placed = clip(placementsOf(device, mark.task), span);
-  const over = placed.length > 0 ? placed : [span];
+  const over = placed.length > 0 ? placed : [whileKnown(span, device)];
   return { ...settlement, usage: usageOf(mark, reported, settlement.ticks, over) };
 }

@@ -1,5 +1,5 @@
 import type { Report } from '@sublet/schemas/mqtt/report';
-import type { Epoch, Mark } from './epoch.ts';
+import type { Epoch } from './epoch.ts';
 import { MAX_DURATION_MS } from './limits.ts';
 import type { LiveState } from './live-state.ts';
 import { type Link, presenceAt } from './presence.ts';
@@ -67,9 +67,15 @@ export function epochEvents(id: string, before: Epoch | undefined, after: Epoch)
   }
 
   // A mark keeps its position in the list for ever.
-  after.marks.forEach(({ task, hold }: Mark, position) => {
-    const isNew = hold && !before?.marks[position]?.hold;
-    if (isNew) events.push({ atMs, kind: 'usage_held', task, message: hold.cause });
+  after.marks.forEach(({ task, ticks, hold }, position) => {
+    const earlier = before?.marks[position]?.hold;
+    if (hold && !earlier) events.push({ atMs, kind: 'usage_held', task, message: hold.cause });
+
+    const reportedTicks = hold?.reported.ticks ?? ticks;
+    if (earlier && earlier.cause !== 'counter_fell' && reportedTicks < earlier.reported.ticks) {
+      const message = `The total went from ${earlier.reported.ticks} to ${reportedTicks} ticks.`;
+      events.push({ atMs, kind: 'held_usage_withdrawn', task, message });
+    }
   });
   return events;
 }

@@ -1,8 +1,14 @@
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import type { TimeSeriesTable } from '../../platform/timescale.ts';
+import { activityByHour, usageByHour } from '../rules/hourly-totals.ts';
 import type { OpenLedger } from './open-ledgers.ts';
 import { given } from './rows.ts';
+
+/** Devices back from a long absence make a row for each hour of it, so rows go out in parts. */
+const ROWS_PER_STATEMENT = 10_000;
+
+type HourlyRow = Record<string, string | number>;
 
 /** The tables of a rollup are described in the migration that makes them. */
 interface Rollup {
@@ -36,7 +42,6 @@ export const timeSeriesTables: TimeSeriesTable[] = [USAGE, ACTIVITY].map(({ name
 function addHoursToDays(table: string, keys: string[], amounts: string[]) {
   const each = (write: (amount: string) => string) => amounts.map(write).join();
   const key = keys.join();
-  // In key order, so that two transactions cannot wait for each other.
   return sql.raw(`
     INSERT INTO ${table} AS stored (day, ${key}, ${amounts.join()})
     SELECT utc_day(hour) AS day, ${key}, ${each((a) => `sum_totals(running_totals(hour, ${a}))`)}
@@ -49,8 +54,7 @@ function addHoursToDays(table: string, keys: string[], amounts: string[]) {
     SET ${each((a) => `${a} = add_totals(stored.${a}, excluded.${a})`)}`);
 }
 
-async function append(db: Database, rollup: Rollup, rows: Record<string, string | number>[]) {
-  if (rows.length === 0) return;
+async function append(db: Database, rollup: Rollup, rows: HourlyRow[]) {
   const { name, keys, fleetAmounts, deviceAmounts } = rollup;
   const types = Object.fromEntries<string>([
     ...['device_id', ...keys].map((key) => [key, 'text COLLATE "C"'] as const),
@@ -68,7 +72,7 @@ async function append(db: Database, rollup: Rollup, rows: Record<string, string 
 }
 
 function usageRows({ deviceId, fleetId, ledger }: OpenLedger) {
-  return ledger.totals.usage.map((hour) => ({
+  return usageByHour(ledger.usage).map((hour) => ({
     hour_ms: hour.hourMs,
     device_id: deviceId,
     fleet_id: fleetId,
@@ -80,7 +84,7 @@ function usageRows({ deviceId, fleetId, ledger }: OpenLedger) {
 }
 
 function activityRows({ deviceId, fleetId, ledger }: OpenLedger) {
-  return Array.from(ledger.totals.activity.values(), (hour) => ({
+  return activityByHour(ledger.activity).map((hour) => ({
     hour_ms: hour.hourMs,
     device_id: deviceId,
     fleet_id: fleetId,
@@ -90,9 +94,24 @@ function activityRows({ deviceId, fleetId, ledger }: OpenLedger) {
   }));
 }
 
+function* inParts(open: OpenLedger[], rowsOf: (device: OpenLedger) => HourlyRow[]) {
+  let part: HourlyRow[] = [];
+  for (const device of open) {
+    for (const row of rowsOf(device)) {
+      part.push(row);
+      if (part.length < ROWS_PER_STATEMENT) continue;
+      yield part;
+      part = [];
+    }
+  }
+  if (part.length > 0) yield part;
+}
+
 export async function addToRollups(db: Database, open: OpenLedger[]): Promise<void> {
-  await append(db, USAGE, open.flatMap(usageRows));
-  await append(db, ACTIVITY, open.flatMap(activityRows));
+  // All writers need the same few rows by fleet. Taking turns keeps them from deadlocking.
+  await sql`SELECT pg_advisory_xact_lock(hashtext('sublet:rollups'))`.execute(db);
+  for (const rows of inParts(open, usageRows)) await append(db, USAGE, rows);
+  for (const rows of inParts(open, activityRows)) await append(db, ACTIVITY, rows);
 }
 
 /** Moves the journals into the tables by device. Readers see each row in exactly one of the two. */

@@ -2,6 +2,7 @@ import type { LiveTopic } from '@sublet/schemas/http/common';
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { announce } from '../../platform/live.ts';
+import { SLICE_SLACK_MS } from '../rules/limits.ts';
 import type { OpenLedger } from './open-ledgers.ts';
 import { addToRollups } from './rollups.ts';
 import { given, instantIn } from './rows.ts';
@@ -64,7 +65,10 @@ function marksNearHolds({ deviceId, ledger }: OpenLedger) {
   });
 }
 
-/** The review list mirrors the holds in the marks. A hold that is replaced keeps its id. */
+/**
+ * The review list mirrors the holds in the marks. A hold keeps its id while it only grows with time.
+ * Any other change gives it a new one, so that nobody accepts by id what they did not see.
+ */
 async function saveHolds(db: Database, open: OpenLedger[]): Promise<void> {
   const rows = open.flatMap(marksNearHolds);
   if (rows.length === 0) return;
@@ -92,6 +96,10 @@ async function saveHolds(db: Database, open: OpenLedger[]): Promise<void> {
       ${instantIn('fromMs')}, ${instantIn('toMs')}
     FROM marks WHERE cause IS NOT NULL
     ON CONFLICT (device_id, epoch, task_id, tier_id) DO UPDATE SET
+      id = CASE
+        WHEN holds.cause = excluded.cause AND excluded.reported_ticks - holds.reported_ticks
+          <= extract(epoch FROM excluded.span_to - holds.span_to) * 1000 + ${SLICE_SLACK_MS}
+        THEN holds.id ELSE excluded.id END,
       cause = excluded.cause,
       reported_ticks = excluded.reported_ticks,
       mark_ticks = excluded.mark_ticks,
@@ -154,6 +162,6 @@ export async function saveLedgers(db: Database, open: OpenLedger[]): Promise<voi
   if (open.some(({ ledger }) => ledger.epochsWithHolds.size > 0)) topics.push('holds');
   await announce(db, topics);
 
-  // Last, because other transactions wait for the same few rows by fleet.
+  // Last, because other transactions wait from here until this one commits.
   await addToRollups(db, open);
 }

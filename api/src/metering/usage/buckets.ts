@@ -62,7 +62,8 @@ export function resolveRange({ from, to, timeZone, ...query }: RangeQuery): Rang
   const fromMs = startOfHourMs(from.getTime());
   // A range that ends at midnight must not share an hour with the one that begins there.
   const endsAtMidnight = to.getTime() === midnightMs(localDate(to.getTime(), timeZone), timeZone);
-  const toMs = startOfHourMs(to.getTime() + (endsAtMidnight ? 0 : HOUR_MS - 1));
+  const lastMs = to.getTime() + (endsAtMidnight ? 0 : HOUR_MS - 1);
+  const toMs = Math.max(startOfHourMs(lastMs), fromMs + HOUR_MS);
   const interval = query.interval ?? intervalFor(toMs - fromMs);
 
   const buckets: Span[] = [];

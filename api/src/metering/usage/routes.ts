@@ -13,14 +13,14 @@ import { notFound } from '../../platform/http/problem.ts';
 import { route } from '../../platform/http/route.ts';
 import { readActivity } from './activity.ts';
 import { isoDay, presentRange, type Range, resolveRange } from './buckets.ts';
-import { readUsage, usageCells } from './usage.ts';
+import { readUsage, type ScopedFilter, usageCells } from './usage.ts';
 
 const EXPORT_CHUNK_ROWS = 5000;
 
 /** Narrows a tenant's filter to itself. What is not its own does not exist. */
 async function scoped<Filter extends UsageFilter>(db: Database, actor: Actor, filter: Filter) {
   const { tenantId } = actor;
-  if (tenantId === null) return filter;
+  if (tenantId === null) return { ...filter, forTenant: false };
 
   const { tenant, task, device } = filter;
   if (tenant !== undefined && tenant !== tenantId) throw notFound('tenant', tenant);
@@ -35,10 +35,10 @@ async function scoped<Filter extends UsageFilter>(db: Database, actor: Actor, fi
       .where('device_id', '=', device);
     if (!(await placed.limit(1).executeTakeFirst())) throw notFound('device', device);
   }
-  return { ...filter, tenant: tenantId };
+  return { ...filter, tenant: tenantId, forTenant: true };
 }
 
-async function* exportRows(db: Database, filter: UsageFilter, range: Range, now: Date) {
+async function* exportRows(db: Database, filter: ScopedFilter, range: Range, now: Date) {
   const { buckets, to } = presentRange(range);
   const cells = db
     .selectFrom(usageCells(filter, range, now).as('cells'))

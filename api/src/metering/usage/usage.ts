@@ -12,6 +12,9 @@ const GROUPS: Record<UsageGroup, { column: string; table: string; label: string 
   device: { column: 'rollup.device_id', table: 'devices', label: 'name' },
 };
 
+/** The names of devices and fleets are the manufacturer's own notes, and may tell of other tenants. */
+export type ScopedFilter = UsageFilter & { forTenant: boolean };
+
 interface Cell {
   key: string;
   label: string;
@@ -20,9 +23,11 @@ interface Cell {
 }
 
 /** The ticks of each group in each bucket, where there are any. */
-export function usageCells(filter: UsageFilter, range: Range, now: Date) {
+export function usageCells(filter: ScopedFilter, range: Range, now: Date) {
   const needsDevices = filter.device !== undefined || filter.groupBy === 'device';
-  const { column, table, label } = GROUPS[filter.groupBy];
+  const { column, table, ...group } = GROUPS[filter.groupBy];
+  const label =
+    filter.forTenant && ['device', 'fleet'].includes(filter.groupBy) ? 'id' : group.label;
   const conditions = matching({
     'tasks.tenant_id': filter.tenant,
     'rollup.task_id': filter.task,
@@ -50,7 +55,7 @@ function presentTicks(points: Points) {
 
 export async function readUsage(
   db: Database,
-  query: UsageFilter & { limit: number },
+  query: ScopedFilter & { limit: number },
   now: Date,
 ): Promise<Usage> {
   const range = resolveRange(query);

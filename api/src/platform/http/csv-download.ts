@@ -2,8 +2,14 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify';
 import type { Response } from 'express';
+import { Problem } from './problem.ts';
 
 export type CsvRow = (string | number | null)[];
+
+// A download may hold a database connection for as long as its reader takes.
+const MAX_DOWNLOADS = 6;
+const STALL_TIMEOUT_MS = 60_000;
+let downloads = 0;
 
 const STARTS_FORMULA = /^[=+\-@\t\r＝＋－＠]/;
 const PLAIN_NUMBER = /^-?\d+(\.\d+)?$/;
@@ -17,7 +23,10 @@ export async function sendCsv(
   response: Response,
   file: { name: string; header: string[]; rows: Iterable<CsvRow> | AsyncIterable<CsvRow> },
 ): Promise<void> {
-  response.attachment(file.name);
+  if (downloads >= MAX_DOWNLOADS) {
+    throw new Problem(429, `${MAX_DOWNLOADS} downloads are under way. Try again shortly.`);
+  }
+  response.attachment(file.name).setTimeout(STALL_TIMEOUT_MS);
   const encoder = stringify({
     // Without the mark, Excel reads UTF-8 as the system's code page.
     bom: true,
@@ -26,5 +35,10 @@ export async function sendCsv(
     record_delimiter: 'windows',
     cast: { string: asInertText },
   });
-  await pipeline(Readable.from(file.rows), encoder, response);
+  downloads += 1;
+  try {
+    await pipeline(Readable.from(file.rows), encoder, response);
+  } finally {
+    downloads -= 1;
+  }
 }
