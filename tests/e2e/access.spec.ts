@@ -1,6 +1,6 @@
 import { expect } from '@playwright/test';
 import { createClient } from '../support/client.ts';
-import { button, confirm, expectAccessible, report, row, signIn, stat, test } from './fixtures.ts';
+import { button, confirm, expectAccessible, report, row, signIn, test } from './fixtures.ts';
 
 const PASSWORD = 'a long demo password';
 
@@ -34,7 +34,7 @@ test('an invited tenant sees only its own, on a phone', async ({ owner: page, su
   await page.getByLabel('Repeat the password').fill(PASSWORD);
   await expectAccessible(page);
   await button(page, 'Accept invitation').click();
-  await expect(stat(page, 'CPU used')).toContainText('70,000 ticks');
+  await expect(page.getByRole('heading', { name: 'Pollen Watch' })).toBeVisible();
 
   await button(page, 'Menu').click();
   await expect(page.getByRole('navigation').getByRole('link')).toHaveText([
@@ -47,7 +47,8 @@ test('an invited tenant sees only its own, on a phone', async ({ owner: page, su
   ]);
 
   for (const path of ['/', '/usage', '/tasks', '/tasks/pollen']) {
-    await page.goto(path);
+    // Not the default of this month, whose first hour would split the report.
+    await page.goto(`${path}?range=7d`);
     await expect(page.getByRole('main')).toContainText('1 min 10 s');
     await expectAccessible(page);
     await expect(page.locator('body')).not.toContainText(/rival/i);

@@ -26,13 +26,15 @@ export const test = base.extend({
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('console', (message) => {
-      if (message.type() === 'error' && !LOGGED_BY_THE_BROWSER.test(message.text()))
+      if (message.type() === 'error' && !LOGGED_BY_THE_BROWSER.test(message.text())) {
         faults.push(message.text());
+      }
     });
     page.on('request', (request) => {
       const { protocol, hostname } = new URL(request.url());
-      if (protocol.startsWith('http') && hostname !== new URL(sublet.url).hostname)
+      if (protocol.startsWith('http') && hostname !== new URL(sublet.url).hostname) {
         faults.push(`Requested ${request.url()}`);
+      }
     });
     await use(page);
     expect(faults).toEqual([]);

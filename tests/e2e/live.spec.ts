@@ -114,6 +114,8 @@ test('usage keeps its view in the URL, and a name like <b>x</b> stays text', asy
   ).toHaveCount(2);
   expect((await download(button(page, 'Export CSV'))).text).toContain('<b>x</b>');
 
+  await page.getByLabel('Range').selectOption('Last 12 months');
+  await expect(page.getByText('By month, Europe/Brussels time')).toBeVisible();
   await page.getByLabel('Range').selectOption('Last 24 hours');
   await page.getByLabel('Time zone').selectOption('Asia/Tokyo');
   await page.getByRole('radiogroup', { name: 'Group by' }).getByText('Tier').click();

@@ -22,7 +22,7 @@ export function useRange(fallback: RangeName) {
     name,
     firstDay,
     lastDay,
-    query,
+    query: { ...query, interval: name === '12m' ? ('month' as const) : undefined },
     /** Carries the range to another page. */
     search: { range: name, from: url.from, to: url.to, tz: url.tz },
   };

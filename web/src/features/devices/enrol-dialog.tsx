@@ -22,8 +22,9 @@ export function EnrolDialog({ onIssued, onClose }: IssuingProps) {
       ),
     onDone: onIssued,
   });
-  if (form.result)
+  if (form.result) {
     return <CredentialsDialog enrolment={form.result} withCommand onClose={onClose} />;
+  }
 
   return (
     <FormDialog title="Enrol a device" submitLabel="Enrol" form={form} onClose={onClose}>

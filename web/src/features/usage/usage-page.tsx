@@ -52,10 +52,11 @@ export default function UsagePage() {
 
   const groups = isStaff ? groupLabels : tenantsOwnGroups;
   const groupBy = keyOf<UsageGroup>(groups, url.groupBy) ?? (isStaff ? 'tenant' : 'task');
+  const interval = keyOf(intervals, url.interval);
   const { tenant, task, tier, fleet, device } = url;
   const query = {
     ...range.query,
-    interval: keyOf(intervals, url.interval),
+    interval: interval ?? range.query.interval,
     groupBy,
     tenant,
     task,
@@ -105,7 +106,7 @@ export default function UsagePage() {
             size="xs"
             aria-label="Interval"
             data={optionsOf({ '': 'Automatic', ...intervals })}
-            value={query.interval ?? ''}
+            value={interval ?? ''}
             onChange={(event) => update({ interval: event.currentTarget.value })}
           />
         }
