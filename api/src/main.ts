@@ -3,7 +3,7 @@ import { startApi } from './api.ts';
 import { readConfig, SetupError } from './platform/config.ts';
 
 // On a large machine V8 lets garbage reach four times the live heap, and a backlog makes plenty.
-setFlagsFromString('--heap-growing-percent=60');
+setFlagsFromString('--heap-growing-percent=40');
 
 try {
   const api = await startApi(readConfig(process.env));

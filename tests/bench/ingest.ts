@@ -11,7 +11,7 @@ import { peakMemoryMb, progress, rounded, secondsTaken, until } from './measure.
 
 const DEVICES = 10_000;
 const TASKS = ['air', 'noise', 'parking', 'lighting'];
-const ROUNDS = 30;
+const ROUNDS = 60;
 const REPORTS = DEVICES * ROUNDS;
 const REPORT_EVERY_MS = 60_000;
 const SINGLE_INSERTS = 5000;
@@ -19,7 +19,7 @@ const SINGLE_INSERTS = 5000;
 const deviceId = (n: number) => `device-${String(n).padStart(5, '0')}`;
 const ticksPerRound = (device: number, task: number) => 1000 + ((device * 7 + task * 131) % 5000);
 
-/** Each device reports once a minute, for the half hour that has just passed. */
+/** Each device reports once a minute, for the hour that has just passed. */
 function* backlog(startMs: number) {
   for (let seq = 1; seq <= ROUNDS; seq++) {
     for (let n = 0; n < DEVICES; n++) {

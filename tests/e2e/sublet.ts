@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmod, mkdtemp, readFile, rm } from 'node:fs/promises';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { freePort } from '@sublet/infra/system/ports';
@@ -26,8 +26,6 @@ function untilReady(child): Promise<string> {
 /** The real `sublet start --empty`, on a folder of its own. */
 export async function startSublet() {
   const folder = await mkdtemp(join(tmpdir(), 'sublet-e2e-'));
-  // Under root, the database runs as another user.
-  await chmod(folder, 0o711);
   const dataDir = join(folder, 'data');
   const options = ['--empty', '--port', String(await freePort()), '--data-dir', dataDir];
   const { DATABASE_URL, MQTT_URL, SUBLET_PUBLIC_HOST, ...env } = process.env;

@@ -41,8 +41,7 @@ test('the broker delivers a message again until its batch is acknowledged', asyn
     const batches = [];
     const seqs = () => batches.flatMap((b) => b.messages.map((m) => JSON.parse(m.payload).seq));
     while (!seqs().includes(seqToSend)) {
-      await inbox.arrival(AbortSignal.timeout(10_000));
-      batches.push(inbox.takeBatch());
+      batches.push(await inbox.nextBatch(AbortSignal.timeout(10_000)));
     }
     return { inbox, batches, seqs: seqs() };
   }

@@ -9,7 +9,7 @@ import type { Message } from './decode.ts';
 /** Small enough that HTTP requests get their turn, and that few objects outlive a collection. */
 const MESSAGES_PER_TRANSACTION = 1000;
 /** While the database writes one part, this process counts the next. */
-const CONCURRENT_TRANSACTIONS = 3;
+const CONCURRENT_TRANSACTIONS = 2;
 const RETRY_MS = 500;
 
 /** Bad data, a broken constraint, or a limit of PostgreSQL's. */

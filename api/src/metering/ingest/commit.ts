@@ -7,14 +7,12 @@ import { type RefusedMessage, saveRefusals } from '../store/refusals.ts';
 import { saveLedgers } from '../store/save-ledgers.ts';
 import { type Content, decode, type Message } from './decode.ts';
 
-const SAMPLE_BYTES = 2000;
-
 export interface DueAck extends Ack {
   deviceId: string;
 }
 
 export function refused({ deviceId, payload }: Message, refusal: Refusal): RefusedMessage {
-  return { ...refusal, deviceId, payload: payload.toString('utf8', 0, SAMPLE_BYTES) };
+  return { ...refusal, deviceId, payload };
 }
 
 function take(ledger: Ledger | undefined, message: Message, content: Content): Refusal | undefined {

@@ -8,7 +8,9 @@ const compiledReport = z.compile(report, { strict: true });
 export interface Message {
   deviceId: string;
   channel: string;
-  payload: Buffer;
+  /** Text, as a waiting buffer would pin the whole socket read that it is a slice of. */
+  payload: string;
+  sizeBytes: number;
   receivedAtMs: number;
 }
 
@@ -23,15 +25,15 @@ function firstFault({ issues: [issue] }: z.ZodError): Content {
   return malformed(`${path || 'message'}: ${issue?.message ?? 'is not valid'}`);
 }
 
-export function decode({ channel, payload }: Message): Content {
-  if (payload.length > MAX_MESSAGE_BYTES) {
-    const detail = `The message has ${payload.length} bytes; the limit is ${MAX_MESSAGE_BYTES}.`;
+export function decode({ channel, payload, sizeBytes }: Message): Content {
+  if (sizeBytes > MAX_MESSAGE_BYTES) {
+    const detail = `The message has ${sizeBytes} bytes; the limit is ${MAX_MESSAGE_BYTES}.`;
     return { refusal: { cause: 'too_large', detail } };
   }
 
   let json: unknown;
   try {
-    json = JSON.parse(payload.toString());
+    json = JSON.parse(payload);
   } catch (error) {
     return malformed(`The message is not JSON: ${(error as SyntaxError).message}`);
   }

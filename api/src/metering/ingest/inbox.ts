@@ -2,13 +2,20 @@ import { deviceTopic, parseDeviceTopic } from '@sublet/schemas/mqtt/topics';
 import type { IPublishPacket, IStream, MqttClient } from 'mqtt';
 import type { Logger } from 'pino';
 import { connectService } from '../../platform/broker.ts';
+import { pause } from '../../platform/repeat.ts';
 import type { Message } from './decode.ts';
 
-/** A large batch holds several reports of each device, which then cost one write between them. */
-const MAX_BATCH_MESSAGES = 30_000;
-const MAX_WAITING_BYTES = 24 * 1024 * 1024;
-/** Room for the batch being committed and the one being gathered. */
-const IN_FLIGHT_WINDOW = 2 * MAX_BATCH_MESSAGES;
+/**
+ * The most that MQTT lets a client leave unacknowledged. A batch that large holds several reports
+ * of each device, which then cost one write between them.
+ */
+const MAX_BATCH_MESSAGES = 65_535;
+const MAX_WAITING_BYTES = 40 * 1024 * 1024;
+/** Messages that arrive this close together share a batch. */
+const GATHER_MS = 25;
+/** As many as this in that time show a backlog, and it pays to wait for more of it. */
+const BACKLOG_MESSAGES = 200;
+const MAX_GATHER_MS = 1000;
 const SESSION_NEVER_EXPIRES = 0xffffffff;
 const SKIP_RETAINED = 2;
 
@@ -42,9 +49,11 @@ export class Inbox {
   constructor(mqttUrl: string, name: string, log: Logger) {
     this.client = connectService(mqttUrl, name, log, {
       clean: false,
+      // Its own debug log costs time on every packet, even when it is off.
+      log: () => undefined,
       properties: {
         sessionExpiryInterval: SESSION_NEVER_EXPIRES,
-        receiveMaximum: IN_FLIGHT_WINDOW,
+        receiveMaximum: MAX_BATCH_MESSAGES,
       },
     });
     this.client.handleMessage = (packet, done) => {
@@ -55,8 +64,25 @@ export class Inbox {
     this.client.on('close', () => (this.isSubscribed = false));
   }
 
+  /** Waits for a message, and for those close behind it. Rejects when the signal aborts. */
+  async nextBatch(signal: AbortSignal): Promise<Batch> {
+    await this.arrival(signal);
+    for (let waitedMs = 0; waitedMs < MAX_GATHER_MS; waitedMs += GATHER_MS) {
+      const countBefore = this.waiting.length;
+      await pause(GATHER_MS, signal);
+      const isFlowing = this.waiting.length - countBefore >= BACKLOG_MESSAGES;
+      if (!isFlowing) break;
+    }
+    signal.throwIfAborted();
+    return this.takeBatch();
+  }
+
+  close(): Promise<void> {
+    return this.client.endAsync(true);
+  }
+
   /** Resolves when a message is waiting, or when the signal aborts. */
-  async arrival(signal: AbortSignal): Promise<void> {
+  private async arrival(signal: AbortSignal): Promise<void> {
     if (this.waiting.length > 0 || signal.aborted) return;
     await new Promise<void>((resolve) => {
       const wake = () => {
@@ -69,7 +95,7 @@ export class Inbox {
     });
   }
 
-  takeBatch(): Batch {
+  private takeBatch(): Batch {
     const deliveries = this.waiting;
     this.waiting = [];
     this.waitingBytes = 0;
@@ -78,10 +104,6 @@ export class Inbox {
     this.resumeReading = undefined;
     resume?.();
     return { messages: deliveries, acknowledge: () => this.acknowledge(deliveries) };
-  }
-
-  close(): Promise<void> {
-    return this.client.endAsync(true);
   }
 
   private subscribe(log: Logger): void {
@@ -94,16 +116,17 @@ export class Inbox {
 
   private receive(packet: IPublishPacket, readOn: () => void): void {
     const { deviceId, channel } = parseDeviceTopic(packet.topic);
-    const payload = packet.payload as Buffer;
+    const sizeBytes = packet.payload.length;
     this.waiting.push({
       deviceId,
       channel,
-      payload,
+      payload: packet.payload.toString(),
+      sizeBytes,
       receivedAtMs: Date.now(),
       packetId: packet.qos > 0 ? packet.messageId : undefined,
       stream: this.client.stream,
     });
-    this.waitingBytes += payload.length;
+    this.waitingBytes += sizeBytes;
     this.onArrival?.();
 
     // Not reading on leaves the rest with the broker, which bounds this process's memory.

@@ -1,6 +1,6 @@
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
 import { openDatabase, openSession } from '../../platform/database.ts';
-import { pause, repeat } from '../../platform/repeat.ts';
+import { repeat } from '../../platform/repeat.ts';
 import type { Running, Services } from '../../platform/services.ts';
 import { PlacementCache } from '../store/placement-cache.ts';
 import { commitBatch } from './batch.ts';
@@ -11,8 +11,6 @@ import { Inbox } from './inbox.ts';
 const SESSION_NAME = 'ingest-0';
 export const SESSION_LOCK = `sublet:${SESSION_NAME}`;
 const CLAIM_EVERY_MS = 1000;
-/** Messages that arrive this close together share a transaction. */
-const GATHER_MS = 25;
 
 export interface Ingest extends Running {
   /** True while receiving, and while standing by for another process that is. */
@@ -39,11 +37,7 @@ export function startIngest({ config, log, broker }: Services): Ingest {
     isReady = () => inbox.isSubscribed;
     try {
       for (;;) {
-        await inbox.arrival(stopping);
-        await pause(GATHER_MS, stopping);
-        stopping.throwIfAborted();
-
-        const batch = inbox.takeBatch();
+        const batch = await inbox.nextBatch(stopping);
         await commitBatch(batch.messages, context);
         batch.acknowledge();
       }

@@ -20,6 +20,7 @@ const knownKinds = new Map<string, [label: string, tone: Tone]>([
   ['task_banned', ['Task banned', 'bad']],
   ['ban_ended', ['Ban ended', 'good']],
   ['usage_held', ['Usage held', 'warn']],
+  ['held_usage_withdrawn', ['Held usage taken back', 'warn']],
   ['device.enrol', ['Enrolled', 'neutral']],
   ['device.update', ['Edited', 'neutral']],
   ['device.archive', ['Archived', 'neutral']],
