@@ -1,5 +1,5 @@
 /** The API's domains, each of which may import only those before it. */
-const DOMAINS = ['platform', 'pki', 'access', 'fleet', 'metering'];
+const DOMAINS = ['platform', 'pki', 'access', 'pricing', 'fleet', 'metering', 'billing'];
 
 /** What each workspace may not import. */
 const OUT_OF_REACH = {
@@ -37,7 +37,7 @@ const forbidden = [
   {
     name: 'rules-are-pure',
     from: { path: '^api/src/[^/]+/rules/', pathNot: '\\.(test|fixture)\\.ts$' },
-    to: { pathNot: '^(schemas/|api/src/[^/]+/rules/)' },
+    to: { pathNot: '^(schemas/|api/src/[^/]+/rules/|node_modules/fraction.js/)' },
   },
   {
     name: 'features-do-not-import-each-other',

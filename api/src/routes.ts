@@ -1,11 +1,13 @@
 import { z } from 'zod';
 import { authenticate } from './access/authenticate.ts';
 import { accessRoutes } from './access/routes.ts';
+import { billingRoutes } from './billing/routes.ts';
 import { fleetRoutes } from './fleet/routes.ts';
 import { meteringRoutes } from './metering/routes.ts';
 import { liveRoute } from './platform/http/live-route.ts';
 import { describeApi } from './platform/http/openapi.ts';
 import { type Route, route } from './platform/http/route.ts';
+import { pricingRoutes } from './pricing/routes.ts';
 
 let document: ReturnType<typeof describeApi> | undefined;
 
@@ -28,6 +30,8 @@ const getOpenApi = route({
 export const routes: Route[] = [
   ...fleetRoutes,
   ...meteringRoutes,
+  ...pricingRoutes,
+  ...billingRoutes,
   ...accessRoutes,
   liveRoute(authenticate),
   getOpenApi,

@@ -7,6 +7,7 @@ const EVERYONE = role.options;
 const STAFF = ['manufacturer', 'operator', 'viewer'] as const;
 const OPERATORS = ['manufacturer', 'operator'] as const;
 const MANUFACTURER = ['manufacturer'] as const;
+const BOTH_PARTIES = ['manufacturer', 'tenant'] as const;
 
 /** Who may do what. Where a tenant is listed, the query narrows it to its own objects. */
 export const rolesByPermission = {
@@ -22,6 +23,12 @@ export const rolesByPermission = {
   'usage.read': EVERYONE,
   'holds.read': STAFF,
   'holds.review': OPERATORS,
+  'prices.read': EVERYONE,
+  'prices.write': MANUFACTURER,
+  'bills.read': EVERYONE,
+  'invoices.read': BOTH_PARTIES,
+  'invoices.manage': MANUFACTURER,
+  'billing.own': BOTH_PARTIES,
 } as const satisfies Record<string, readonly Role[]>;
 
 export type Permission = keyof typeof rolesByPermission;

@@ -50,5 +50,13 @@ export const problem = z
   .meta({ id: 'Problem', description: 'An RFC 9457 problem.' });
 
 /** What a live event says has changed. It names no object, so it can reveal none. */
-export const liveTopic = z.enum(['usage', 'devices', 'holds', 'fleet', 'access', 'audit']);
+export const liveTopic = z.enum([
+  'usage',
+  'devices',
+  'holds',
+  'fleet',
+  'access',
+  'audit',
+  'billing',
+]);
 export type LiveTopic = z.infer<typeof liveTopic>;

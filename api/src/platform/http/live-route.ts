@@ -14,6 +14,7 @@ const permissionToHear: Record<LiveTopic, Permission> = {
   fleet: 'tasks.read',
   access: 'account.own',
   audit: 'audit.read',
+  billing: 'bills.read',
 };
 
 export function liveRoute(authenticate: Authenticate): Route {

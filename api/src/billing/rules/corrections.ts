@@ -1,0 +1,82 @@
+import type { BillLine } from '@sublet/schemas/http/bills';
+import { monthInWords } from '@sublet/schemas/months';
+import { exact, sum, writeQuantity, writeUnits } from '../../pricing/rules/exact.ts';
+import type { Issued } from './account.ts';
+import { type Quantities, rateMonth, unitsIn } from './rating.ts';
+
+/** A correction's description is that of its charge, after a label that ends with this. */
+const LABEL_END = ' — ';
+
+/** Everything billed for a month, on its own invoice or as a correction on another. */
+function billedFor(month: string, issued: readonly Issued[]): BillLine[] {
+  return issued.flatMap(({ lines }) => lines.filter((line) => line.month === month));
+}
+
+function quantityIn(lines: BillLine[]) {
+  return sum(lines.map((line) => exact(line.quantity)));
+}
+
+/** For each charge whose amount differs, a line for what is due less what was billed. */
+function differences(due: BillLine[], billed: BillLine[], digits: number): BillLine[] {
+  const templates = new Map([...billed, ...due].map((line) => [line.charge, line]));
+
+  return [...templates].flatMap(([charge, template]) => {
+    const dueNow = due.filter((line) => line.charge === charge);
+    const billedBefore = billed.filter((line) => line.charge === charge);
+    const units = unitsIn(dueNow, digits) - unitsIn(billedBefore, digits);
+    if (units === 0n) return [];
+
+    const amount = writeUnits(units, digits);
+    const description = template.description.split(LABEL_END).at(-1) ?? '';
+    const line = { ...template, description, steps: [], amount };
+    if (template.kind !== 'usage') return { ...line, unitPrice: amount };
+
+    // Under bands or packages, the difference is not its quantity times any one price.
+    const hasOnePrice = [...dueNow, ...billedBefore].every(
+      ({ unitPrice, steps }) => unitPrice === template.unitPrice && steps.length === 0,
+    );
+    return {
+      ...line,
+      quantity: writeQuantity(quantityIn(dueNow).sub(quantityIn(billedBefore))),
+      ...(!hasOnePrice && { unitPrice: null, per: '1' }),
+    };
+  });
+}
+
+function labelled(line: BillLine, correction: 'late' | 'already_billed', label: string): BillLine {
+  const id = `${correction}:${line.month}:${line.charge}`;
+  return { ...line, id, correction, description: label + LABEL_END + line.description };
+}
+
+/** Rates an invoiced month again, as it was priced then, and gives what has not been billed. */
+export function lateLines(
+  invoice: Issued,
+  ticks: Quantities,
+  issued: readonly Issued[],
+  digits: number,
+): BillLine[] {
+  const { month, number, rating } = invoice;
+  const quantities = new Map(ticks);
+  for (const [meter, ratio] of Object.entries(rating.reserved)) quantities.set(meter, exact(ratio));
+
+  const tariff = { month, terms: rating.terms, digits, taxRate: rating.tax.rate };
+  const billed = billedFor(month, issued);
+  // An invoice with no lines of its own was for a month in which nothing at all was due.
+  if (quantities.size === 0 && billed.length === 0) return [];
+
+  const lines = differences(rateMonth(quantities, tariff), billed, digits);
+  // More usage under a minimum or over a maximum moves lines that cancel out.
+  if (unitsIn(lines, digits) === 0n) return [];
+
+  const label = `Late usage for ${monthInWords(month)} (${number})`;
+  return lines.map((line) => labelled({ ...line, taxRate: rating.tax.rate }, 'late', label));
+}
+
+/** When a void month is invoiced again, takes off its late usage that later invoices billed. */
+export function alreadyBilledLines(month: string, issued: readonly Issued[], digits: number) {
+  const carriers = issued.filter(({ lines }) => lines.some((line) => line.month === month));
+  const label = `Already billed on ${carriers.map(({ number }) => number).join(', ')}`;
+  return differences([], billedFor(month, issued), digits).map((line) =>
+    labelled(line, 'already_billed', label),
+  );
+}
