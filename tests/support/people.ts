@@ -64,6 +64,6 @@ export async function addUser(app: App, role: Role, tenant?: string) {
 }
 
 export async function addTenants(app: App, ...ids: string[]): Promise<void> {
-  const tenants = ids.map((id) => ({ id, name: `Tenant ${id}`, currency: 'EUR' }));
-  await app.db.insertInto('tenants').values(tenants).execute();
+  for (const id of ids)
+    await app.api.post('/tenants', { id, name: `Tenant ${id}`, currency: 'EUR' });
 }

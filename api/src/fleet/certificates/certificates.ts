@@ -8,8 +8,8 @@ import {
 } from '../../pki/authority.ts';
 import type { Database, Tables } from '../../platform/database.ts';
 import { invalidField } from '../../platform/http/problem.ts';
+import { instantOrNull } from '../../platform/queries.ts';
 import type { Services } from '../../platform/services.ts';
-import { instantOrNull } from '../queries.ts';
 
 const INSERT_BATCH_ROWS = 1000;
 

@@ -11,9 +11,9 @@ import { sql } from 'kysely';
 import { z } from 'zod';
 import { notFound, Problem } from '../../platform/http/problem.ts';
 import { changeRoute, type Route } from '../../platform/http/route.ts';
+import { archivedReference } from '../../platform/queries.ts';
 import { lockDevice } from '../devices/locks.ts';
 import { getDevice } from '../devices/read.ts';
-import { archivedReference } from '../queries.ts';
 import { grantCertificate, listCertificates, revokeCertificates } from './certificates.ts';
 
 const tag = 'Certificates';

@@ -2,10 +2,10 @@ import { type BulkDeviceChange, type DeviceChange, MAX_TAGS } from '@sublet/sche
 import { type RawBuilder, sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { invalidField } from '../../platform/http/problem.ts';
+import { isAnyOf } from '../../platform/queries.ts';
 import { revokeCertificates } from '../certificates/certificates.ts';
 import { holdFleets } from '../fleets/fleets.ts';
 import { endPlacements } from '../placements/end.ts';
-import { isAnyOf } from '../queries.ts';
 import { idsOf, raiseDesiredVersions } from './locks.ts';
 
 // Each of these takes devices that are already locked, and gives the ids of those it changed.

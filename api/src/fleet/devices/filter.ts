@@ -2,7 +2,7 @@ import type { DeviceFilter } from '@sublet/schemas/http/devices';
 import { deviceId } from '@sublet/schemas/ids';
 import { type RawBuilder, sql, type SqlBool } from 'kysely';
 import type { Database } from '../../platform/database.ts';
-import { containing } from '../queries.ts';
+import { containing } from '../../platform/queries.ts';
 
 type Condition = RawBuilder<SqlBool>;
 

@@ -3,7 +3,7 @@
 import type { Expression, SqlBool } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { notFound } from '../../platform/http/problem.ts';
-import { isAnyOf } from '../queries.ts';
+import { isAnyOf } from '../../platform/queries.ts';
 
 export interface LockedDevice {
   id: string;

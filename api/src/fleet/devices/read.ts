@@ -12,8 +12,8 @@ import { type Database, inSnapshot } from '../../platform/database.ts';
 import type { CsvRow } from '../../platform/http/csv-download.ts';
 import { readCursor, toPage } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
+import { instantOrNull } from '../../platform/queries.ts';
 import { listCertificates } from '../certificates/certificates.ts';
-import { instantOrNull } from '../queries.ts';
 import { devicesWithPresence, matches } from './filter.ts';
 
 const EXPORT_PAGE_ROWS = 2000;

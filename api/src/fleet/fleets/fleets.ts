@@ -4,7 +4,7 @@ import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { readCursor, toPage } from '../../platform/http/paging.ts';
 import { notFound, Problem } from '../../platform/http/problem.ts';
-import { isAnyOf, unknownReference } from '../queries.ts';
+import { isAnyOf, unknownReference } from '../../platform/queries.ts';
 
 function selectFleets(db: Database) {
   return db.selectFrom('fleets').select([

@@ -2,7 +2,7 @@ import { pageOf, pageQuery } from '@sublet/schemas/http/common';
 import { fleet, fleetChange, newFleet, tier } from '@sublet/schemas/http/fleets';
 import { conflict } from '../../platform/http/problem.ts';
 import { changeRoute, type Route, route } from '../../platform/http/route.ts';
-import { idParams } from '../queries.ts';
+import { idParams } from '../../platform/queries.ts';
 import { deleteFleet, getFleet, listFleets } from './fleets.ts';
 
 const tag = 'Fleets';

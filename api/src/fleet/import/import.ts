@@ -3,9 +3,9 @@ import type { ImportQuery } from '@sublet/schemas/http/device-import';
 import type { Authority } from '../../pki/authority.ts';
 import type { Database } from '../../platform/database.ts';
 import { Problem } from '../../platform/http/problem.ts';
+import { isAnyOf, unknownReference } from '../../platform/queries.ts';
 import { type DeviceCertificate, issueCertificate } from '../certificates/certificates.ts';
 import { idsOf } from '../devices/locks.ts';
-import { isAnyOf, unknownReference } from '../queries.ts';
 import { type DeviceFile, type DeviceRow, readDeviceFile } from './device-file.ts';
 
 /** Few enough that requests and ingest get a turn every few milliseconds. */

@@ -1,7 +1,7 @@
 import { type Expression, sql, type SqlBool } from 'kysely';
 import type { Database } from '../../platform/database.ts';
+import { isAnyOf } from '../../platform/queries.ts';
 import { lockDevicesWith, raiseDesiredVersions } from '../devices/locks.ts';
-import { isAnyOf } from '../queries.ts';
 
 /** Ends the open placements that match, and gives each one's device. */
 export async function endPlacements(

@@ -2,8 +2,8 @@ import { MAX_OPEN_PLACEMENTS } from '@sublet/schemas/http/placements';
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { conflict, invalidField } from '../../platform/http/problem.ts';
+import { archivedReference, isAnyOf, unknownReference } from '../../platform/queries.ts';
 import { idsOf, type LockedDevice, raiseDesiredVersions } from '../devices/locks.ts';
-import { archivedReference, isAnyOf, unknownReference } from '../queries.ts';
 
 const EARLIEST_SINCE = new Date('2000-01-01T00:00:00Z');
 const MAX_AHEAD_MS = 5 * 60_000;

@@ -3,7 +3,7 @@ import { type InferResult, sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { readCursor, toPage } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
-import { instantOrNull, type TenantScope, withinScope } from '../queries.ts';
+import { instantOrNull, type TenantScope, withinScope } from '../../platform/queries.ts';
 
 // Tenants read these rows, so they hold nothing that moves with a co-tenant, such as versions.
 function selectPlacements(db: Database, scope: TenantScope) {

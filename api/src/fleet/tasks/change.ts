@@ -3,9 +3,9 @@ import type { NewTask, TaskChange } from '@sublet/schemas/http/tasks';
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { notFound } from '../../platform/http/problem.ts';
+import { archivedReference, duplicateId, unknownReference } from '../../platform/queries.ts';
 import { lockDevicesWith, raiseDesiredVersions } from '../devices/locks.ts';
 import { endPlacements } from '../placements/end.ts';
-import { archivedReference, duplicateId, unknownReference } from '../queries.ts';
 
 async function requireTier(db: Database, id: string): Promise<void> {
   const tier = await db.selectFrom('tiers').select('id').where('id', '=', id).executeTakeFirst();

@@ -4,7 +4,12 @@ import { type InferResult, sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { readCursor, toPage } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
-import { containing, instantOrNull, type TenantScope, withinScope } from '../queries.ts';
+import {
+  containing,
+  instantOrNull,
+  type TenantScope,
+  withinScope,
+} from '../../platform/queries.ts';
 
 function selectTasks(db: Database, scope: TenantScope) {
   return db

@@ -1,7 +1,7 @@
 import { pageOf } from '@sublet/schemas/http/common';
 import { newTask, task, taskChange, taskQuery } from '@sublet/schemas/http/tasks';
 import { changeRoute, type Route, route } from '../../platform/http/route.ts';
-import { idParams } from '../queries.ts';
+import { idParams } from '../../platform/queries.ts';
 import { archiveTask, changeTask, createTask } from './change.ts';
 import { getTask, listTasks } from './read.ts';
 

@@ -1,7 +1,7 @@
 import { pageOf } from '@sublet/schemas/http/common';
 import { newTenant, tenant, tenantChange, tenantQuery } from '@sublet/schemas/http/tenants';
 import { changeRoute, type Route, route } from '../../platform/http/route.ts';
-import { idParams } from '../queries.ts';
+import { idParams } from '../../platform/queries.ts';
 import { archiveTenant, createTenant, getTenant, listTenants } from './tenants.ts';
 
 const tag = 'Tenants';

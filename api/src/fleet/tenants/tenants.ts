@@ -4,14 +4,15 @@ import { type InferResult, sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { readCursor, toPage } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
-import { endPlacements } from '../placements/end.ts';
 import {
   containing,
   duplicateId,
   instantOrNull,
   type TenantScope,
   withinScope,
-} from '../queries.ts';
+} from '../../platform/queries.ts';
+import { beginOnDefaultPlan } from '../../pricing/default-plan.ts';
+import { endPlacements } from '../placements/end.ts';
 
 function selectTenants(db: Database, scope: TenantScope) {
   return db
@@ -71,6 +72,7 @@ export async function createTenant(db: Database, tenant: NewTenant, now: Date): 
     .returning('id')
     .executeTakeFirst();
   if (!created) throw duplicateId('tenant', tenant.id);
+  await beginOnDefaultPlan(db, tenant.id, tenant.currency);
 }
 
 /** Gives the number of placements that this ended. */

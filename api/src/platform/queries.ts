@@ -1,7 +1,7 @@
 import { id } from '@sublet/schemas/ids';
 import { type RawBuilder, sql, type SqlBool } from 'kysely';
 import { z } from 'zod';
-import { conflict, invalidField, type Problem } from '../platform/http/problem.ts';
+import { conflict, invalidField, type Problem } from './http/problem.ts';
 
 /** The one tenant that a caller may see, or `null` for staff, who see all. */
 export type TenantScope = string | null;
