@@ -15,7 +15,9 @@ import { type Checks, healthRouter } from './platform/http/health.ts';
 import { answerWithProblem } from './platform/http/problem.ts';
 import { createRouter } from './platform/http/router.ts';
 import { listen } from './platform/http/server.ts';
+import { migrateJobQueue, startJobRunner } from './platform/jobs/runner.ts';
 import { startLiveFeed } from './platform/live.ts';
+import { mailTask } from './platform/mail/deliver.ts';
 import { migrate } from './platform/migrate.ts';
 import type { Running, Services } from './platform/services.ts';
 import { useTimescale } from './platform/timescale.ts';
@@ -50,6 +52,7 @@ export async function startApi(config: Config): Promise<Api> {
     const db = openDatabase(config.databaseUrl);
     keep({ stop: () => db.destroy() });
     await prepareDatabase({ db, log });
+    await migrateJobQueue({ config, db, log });
 
     const services: Services = {
       config,
@@ -69,6 +72,7 @@ export async function startApi(config: Config): Promise<Api> {
       keep(startJournalFolding(services));
       keep(startAccessSweep(services));
       keep(startRevocationEnforcement(services));
+      keep(startJobRunner(services, [mailTask(services, {})]));
     }
 
     const api = config.roles.includes('http')

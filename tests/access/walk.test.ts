@@ -81,6 +81,9 @@ const whoMay = {
   'GET /holds': STAFF,
   'GET /holds/summary': STAFF,
   'POST /holds/review': OPERATORS,
+
+  'GET /invoices/{id}/mail': MANUFACTURER,
+  'POST /invoices/{id}/mail': MANUFACTURER,
 };
 
 const CHANGES_NOTHING = ['POST /invitations/inspect', 'POST /devices/import/preview'];

@@ -9,6 +9,10 @@ function url(protocol: RegExp, example: string) {
 
 const PORT_RULE = 'must be a port number from 0 to 65535';
 
+const SMTP_EXAMPLE = 'smtps://user:password@mail.example.com:465';
+const SENDER = /^([^<>,\r\n]*<[^\s<>@]+@[^\s<>@]+>|[^\s<>@,]+@[^\s<>@,]+)$/;
+const SENDER_RULE = 'must be an address such as billing@example.com or Name <billing@example.com>';
+
 const environment = z.object({
   DATABASE_URL: z
     .string({ error: 'must be set' })
@@ -32,10 +36,22 @@ const environment = z.object({
     .min(0)
     .max(10)
     .default(0),
+  // Without a host, the mail library would try this machine.
+  SUBLET_SMTP_URL: z
+    .url({ protocol: /^smtps?$/, hostname: /./, error: `must be a URL such as ${SMTP_EXAMPLE}` })
+    .optional(),
+  SUBLET_MAIL_FROM: z.string().regex(SENDER, SENDER_RULE).optional(),
 });
 
 /** Something the person running Sublet has to put right. Shown without a stack trace. */
 export class SetupError extends Error {}
+
+function smtpSettings(smtpUrl: string | undefined, from: string | undefined) {
+  if (smtpUrl === undefined) return undefined;
+  if (from === undefined)
+    throw new SetupError('SUBLET_MAIL_FROM: must be set with SUBLET_SMTP_URL');
+  return { url: smtpUrl, from };
+}
 
 export type Config = ReturnType<typeof readConfig>;
 
@@ -62,5 +78,6 @@ export function readConfig(env: Record<string, string | undefined>) {
     roles: settings.SUBLET_ROLES,
     logLevel: settings.SUBLET_LOG_LEVEL,
     trustedProxies: settings.SUBLET_TRUST_PROXY,
+    smtp: smtpSettings(settings.SUBLET_SMTP_URL, settings.SUBLET_MAIL_FROM),
   };
 }
