@@ -84,6 +84,10 @@ const whoMay = {
 
   'GET /invoices/{id}/mail': MANUFACTURER,
   'POST /invoices/{id}/mail': MANUFACTURER,
+
+  'GET /invoices/{id}/pdf': [...MANUFACTURER, 'tenant'],
+  'GET /invoices.csv': [...MANUFACTURER, 'tenant'],
+  'GET /invoices/focus.csv': [...MANUFACTURER, 'tenant'],
 };
 
 const CHANGES_NOTHING = ['POST /invitations/inspect', 'POST /devices/import/preview'];

@@ -2,7 +2,7 @@ import { monthInWords } from '@sublet/schemas/months';
 import type { Database } from '../../platform/database.ts';
 import { queueMail } from '../../platform/mail/outbox.ts';
 import { type IssuedDocument, readIssued } from '../pdf/issued.ts';
-import { dateInWords, money, TITLES } from '../pdf/wording.ts';
+import { asksForPayment, dateInWords, money, nameOf } from '../pdf/wording.ts';
 import { toCompany, toTenant } from './recipients.ts';
 
 /** How to pay, for the end of a mail that asks for money. */
@@ -18,7 +18,7 @@ function whatItAsks(issued: IssuedDocument): string[] {
     const corrects = document.corrects.join(', ');
     return [`${total}, in your favour.${corrects && ` It corrects ${corrects}.`}`];
   }
-  if (!/[1-9]/.test(document.total)) return [`${total}, so there is nothing to pay.`];
+  if (!asksForPayment(issued)) return [`${total}, so there is nothing to pay.`];
   return [`${total}, due by ${dateInWords(due_at)}.`, ...paymentParagraphs(issued)];
 }
 
@@ -26,7 +26,7 @@ function whatItAsks(issued: IssuedDocument): string[] {
 export async function queueDocumentMail(db: Database, invoiceId: string, copy = 1): Promise<void> {
   const issued = await readIssued(db, invoiceId, null);
   const { seller, buyer } = issued.document;
-  const title = `${TITLES[issued.kind]} ${issued.number}`;
+  const title = nameOf(issued);
 
   await queueMail(db, {
     key: `document:${issued.id}:${copy}`,

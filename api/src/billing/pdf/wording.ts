@@ -1,4 +1,5 @@
 import type { DocumentKind } from '../tables.ts';
+import type { IssuedDocument } from './issued.ts';
 
 export const TITLES: Record<DocumentKind, string> = {
   invoice: 'Invoice',
@@ -19,4 +20,13 @@ export function grouped(decimal: string): string {
 
 export function money(amount: string, currency: string): string {
   return `${grouped(amount)} ${currency}`;
+}
+
+/** Such as "Invoice INV-000001". */
+export function nameOf({ kind, number }: IssuedDocument): string {
+  return `${TITLES[kind]} ${number}`;
+}
+
+export function asksForPayment({ kind, voided_at, document }: IssuedDocument): boolean {
+  return kind === 'invoice' && voided_at === null && /[1-9]/.test(document.total);
 }
