@@ -88,15 +88,26 @@ const whoMay = {
   'GET /invoices/{id}/pdf': [...MANUFACTURER, 'tenant'],
   'GET /invoices.csv': [...MANUFACTURER, 'tenant'],
   'GET /invoices/focus.csv': [...MANUFACTURER, 'tenant'],
+
+  'GET /tenants/{id}/bill': SIGNED_IN,
+  'GET /tenants/{id}/bill/breakdown': SIGNED_IN,
+  'GET /tenants/{id}/costs': SIGNED_IN,
+  'GET /tenants/{id}/what-if': SIGNED_IN,
+  'GET /invoices/{id}/breakdown': [...MANUFACTURER, 'tenant'],
+  'GET /revenue': MANUFACTURER,
+  'GET /drafts': MANUFACTURER,
+  'POST /invoices': MANUFACTURER,
+  'POST /invoices/close-month': MANUFACTURER,
 };
 
 const CHANGES_NOTHING = ['POST /invitations/inspect', 'POST /devices/import/preview'];
-/** audit.test.ts finds their entries. */
+/** Their own tests find their entries. */
 const AUDITS_ITSELF = [
   'POST /session',
   'PUT /session/password',
   'POST /invitations/accept',
   'POST /devices/import',
+  'POST /invoices/close-month',
 ];
 
 /** Names nothing that exists, so that an admitted request changes nothing either. */

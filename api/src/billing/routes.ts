@@ -1,6 +1,14 @@
 import type { Route } from '../platform/http/route.ts';
+import { billRoutes } from './bills/routes.ts';
+import { monthEndRoutes } from './month-end/routes.ts';
 import { mailRoutes } from './mail/routes.ts';
 import { pdfRoutes } from './pdf/routes.ts';
 import { exportRoutes } from './exports/routes.ts';
 
-export const billingRoutes: Route[] = [...exportRoutes, ...pdfRoutes, ...mailRoutes];
+export const billingRoutes: Route[] = [
+  ...billRoutes,
+  ...monthEndRoutes,
+  ...exportRoutes,
+  ...pdfRoutes,
+  ...mailRoutes,
+];

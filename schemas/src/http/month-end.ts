@@ -41,6 +41,7 @@ export const draft = z
 export type Draft = z.infer<typeof draft>;
 
 export const draftsQuery = pageQuery.extend({ month, tenant: id.optional() });
+export type DraftsQuery = z.infer<typeof draftsQuery>;
 
 export const drafts = pageOf(draft).extend({
   open: z.int().meta({ description: 'Drafts still to finalise, on all pages.' }),

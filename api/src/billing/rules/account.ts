@@ -73,3 +73,7 @@ export function ownLines(account: Account, quantities: Quantities, tariff: Tarif
   const wasTenant = hadOpened && !hadClosed;
   return wasTenant || quantities.size > 0 ? rateMonth(quantities, tariff) : [];
 }
+
+export function linesOfMonth(account: Account, measures: readonly Measure[], month: string) {
+  return ownLines(account, sumBy(measures, 'charge'), tariffOf(account, month));
+}

@@ -43,8 +43,14 @@ function differences(due: BillLine[], billed: BillLine[], digits: number): BillL
   });
 }
 
-function labelled(line: BillLine, correction: 'late' | 'already_billed', label: string): BillLine {
-  const id = `${correction}:${line.month}:${line.charge}`;
+type Correction = NonNullable<BillLine['correction']>;
+
+export function correctionId({ month, charge }: BillLine, correction: Correction): string {
+  return `${correction}:${month}:${charge}`;
+}
+
+function labelled(line: BillLine, correction: Correction, label: string): BillLine {
+  const id = correctionId(line, correction);
   return { ...line, id, correction, description: label + LABEL_END + line.description };
 }
 

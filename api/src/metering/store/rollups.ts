@@ -1,7 +1,8 @@
 import { sql } from 'kysely';
-import type { Database } from '../../platform/database.ts';
+import { type Database, inSnapshot } from '../../platform/database.ts';
 import type { TimeSeriesTable } from '../../platform/timescale.ts';
 import { activityByHour, usageByHour } from '../rules/hourly-totals.ts';
+import { HOUR_MS, SLICE_SLACK_MS } from '../rules/limits.ts';
 import type { OpenLedger } from './open-ledgers.ts';
 import { given } from './rows.ts';
 
@@ -114,10 +115,28 @@ export async function addToRollups(db: Database, open: OpenLedger[]): Promise<vo
   for (const rows of inParts(open, activityRows)) await append(db, ACTIVITY, rows);
 }
 
+/** Overlapping epochs or accepted holds can give a device more ticks than an hour has. */
+async function noteOverfullHours(db: Database): Promise<void> {
+  await sql`
+    INSERT INTO overfull_hours (hour, device_id)
+    SELECT hour, device_id FROM (
+      SELECT hour, device_id, date_part('hour', hour AT TIME ZONE 'UTC')::int AS hours_before,
+        sum(ticks) AS new_ticks
+      FROM usage_journal GROUP BY hour, device_id
+    ) AS journal
+    WHERE ${HOUR_MS + SLICE_SLACK_MS} < new_ticks + (
+      SELECT coalesce(sum(ticks[hours_before + 1] - coalesce(ticks[hours_before], 0)), 0)
+      FROM usage_folded WHERE device_id = journal.device_id AND day = utc_day(hour)
+    )
+    ON CONFLICT DO NOTHING`.execute(db);
+}
+
 /** Moves the journals into the tables by device. Readers see each row in exactly one of the two. */
 export function foldJournals(db: Database): Promise<void> {
-  return db.transaction().execute(async (trx) => {
-    await sql`SELECT pg_advisory_xact_lock(hashtext('sublet:fold'))`.execute(trx);
+  // The check and the move must see the same rows, in a snapshot that begins after the lock.
+  return inSnapshot(db, async (trx) => {
+    await sql`LOCK TABLE overfull_hours IN EXCLUSIVE MODE`.execute(trx);
+    await noteOverfullHours(trx);
     for (const { name, keys, deviceAmounts } of [USAGE, ACTIVITY]) {
       await sql`
         WITH hourly AS (DELETE FROM ${sql.table(`${name}_journal`)} RETURNING *)
