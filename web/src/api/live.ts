@@ -7,6 +7,8 @@ const RECONNECT_MS = 2000;
 const SILENCE_MS = 12_000;
 // A device that falls silent makes no event.
 const PRESENCE_POLL_MS = 15_000;
+// Pricing every tenant is too much work to repeat for each report.
+const REPRICING_POLL_MS = 60_000;
 
 /** By the first part of a path. A resource that is not listed refreshes on every topic. */
 const topicsByResource: Record<string, string[] | undefined> = {
@@ -25,6 +27,13 @@ const topicsByResource: Record<string, string[] | undefined> = {
   users: ['access'],
   tokens: ['access'],
   audit: ['audit'],
+  plans: ['billing', 'fleet'],
+  prices: [],
+  company: ['billing'],
+  // No event has the topic `repricing`: a slow timer does.
+  revenue: ['billing', 'repricing'],
+  drafts: ['billing', 'repricing'],
+  receivables: ['billing', 'repricing'],
 };
 
 function refreshTopics(changed: string[]): void {
@@ -100,12 +109,16 @@ function follow(report: (liveness: Liveness) => void): () => void {
       { cancelRefetch: false },
     );
   }, PRESENCE_POLL_MS);
+  const repricing = setInterval(() => {
+    if (!document.hidden) refreshTopics(['repricing']);
+  }, REPRICING_POLL_MS);
   document.addEventListener('visibilitychange', followVisibility);
   followVisibility();
 
   return () => {
     document.removeEventListener('visibilitychange', followVisibility);
     clearInterval(polling);
+    clearInterval(repricing);
     disconnect();
   };
 }

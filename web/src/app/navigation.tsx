@@ -2,7 +2,10 @@ import {
   type Icon,
   IconBook2,
   IconBuilding,
+  IconBuildingStore,
+  IconCalendarCheck,
   IconChartBar,
+  IconCoins,
   IconCpu,
   IconHistory,
   IconHome,
@@ -10,6 +13,7 @@ import {
   IconScale,
   IconStack2,
   IconSubtask,
+  IconTag,
   IconUserCircle,
   IconUsers,
 } from '@tabler/icons-react';
@@ -67,6 +71,14 @@ const sections: { title?: string; destinations: Destination[] }[] = [
     ],
   },
   {
+    title: 'Billing',
+    destinations: [
+      { label: 'Revenue', to: '/revenue', icon: IconCoins, needs: 'invoices.manage' },
+      { label: 'Month end', to: '/month-end', icon: IconCalendarCheck, needs: 'invoices.manage' },
+      { label: 'Plans', to: '/plans', icon: IconTag, needs: 'prices.read' },
+    ],
+  },
+  {
     title: 'Settings',
     destinations: [
       {
@@ -75,6 +87,12 @@ const sections: { title?: string; destinations: Destination[] }[] = [
         icon: IconUserCircle,
         needs: 'account.own',
         exact: true,
+      },
+      {
+        label: 'Company',
+        to: '/settings/company',
+        icon: IconBuildingStore,
+        needs: 'invoices.manage',
       },
       { label: 'Users', to: '/settings/users', icon: IconUsers, needs: 'users.manage' },
       { label: 'API tokens', to: '/settings/tokens', icon: IconKey, needs: 'account.own' },

@@ -1,6 +1,7 @@
 import type { Schemas } from '../api/client.ts';
 import { useApi } from '../api/queries.ts';
 import { useSession } from '../api/session.ts';
+import { TenantPlanPanel } from '../features/plans/tenant-plan.tsx';
 import { NewTaskDialog } from '../features/tasks/task-dialogs.tsx';
 import { TaskTable } from '../features/tasks/task-table.tsx';
 import { TenantActions } from '../features/tenants/tenant-dialogs.tsx';
@@ -53,6 +54,7 @@ function Tenant({ tenant }: { tenant: Schemas['Tenant'] }) {
       <Panel title="Tasks" flush actions={may('tasks.write') && newTask}>
         <TaskTable query={{ tenant: tenant.id }} />
       </Panel>
+      {isStaff && <TenantPlanPanel tenant={tenant} />}
       {isStaff && <PlacementsPanel of={{ tenant: tenant.id }} />}
     </Page>
   );

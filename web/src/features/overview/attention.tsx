@@ -5,15 +5,9 @@ import { plural } from '../../lib/format.ts';
 import { ButtonLink } from '../../ui/buttons.tsx';
 import { Panel, PanelRow } from '../../ui/panel.tsx';
 import { Empty } from '../../ui/states.tsx';
-import { Dot, type Tone } from '../../ui/status.tsx';
-
-interface Concern {
-  count: number;
-  title: string;
-  why: string;
-  tone: Tone;
-  action?: { label: string; to: '/holds' | '/devices'; search?: Record<string, string> };
-}
+import { Dot } from '../../ui/status.tsx';
+import { useBillingConcerns } from './billing-concerns.ts';
+import type { Concern } from './concern.ts';
 
 function concernsOf({ attention, devices }: Schemas['Overview']): Concern[] {
   const onDevices = (count: number, state: string, search: Record<string, string>) => ({
@@ -22,7 +16,7 @@ function concernsOf({ attention, devices }: Schemas['Overview']): Concern[] {
     action: { label: 'Show', to: '/devices', search } as const,
   });
 
-  const concerns: Concern[] = [
+  return [
     {
       count: attention.messagesDroppedByBroker,
       title: `${plural(attention.messagesDroppedByBroker, 'message')} dropped`,
@@ -57,11 +51,11 @@ function concernsOf({ attention, devices }: Schemas['Overview']): Concern[] {
       tone: 'warn',
     },
   ];
-  return concerns.filter(({ count }) => count > 0);
 }
 
 export function Attention({ overview }: { overview: Schemas['Overview'] }) {
-  const concerns = concernsOf(overview);
+  const all = [...concernsOf(overview), ...useBillingConcerns()];
+  const concerns = all.filter(({ count }) => count > 0);
   return (
     <Panel title="Needs attention" flush>
       {concerns.length === 0 && (

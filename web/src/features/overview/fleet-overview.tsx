@@ -13,9 +13,11 @@ import { Columns, Panel } from '../../ui/panel.tsx';
 import { RangePicker } from '../../ui/range-picker.tsx';
 import { Attention } from './attention.tsx';
 import { PresencePanel } from './presence-panel.tsx';
+import { RevenueStats } from './revenue-stats.tsx';
 
 export function FleetOverview({ overview }: { overview: Schemas['Overview'] }) {
-  const isOperator = useSession().role === 'operator';
+  const { role, may } = useSession();
+  const isOperator = role === 'operator';
   const range = useRange('30d');
   const activity = useApi('/activity', { query: range.query });
   const usage = useUsage({ ...range.query, groupBy: 'tenant' });
@@ -44,6 +46,7 @@ export function FleetOverview({ overview }: { overview: Schemas['Overview'] }) {
       actions={<RangePicker range={range} />}
     >
       {isOperator && <Columns main={attention} side={presence} />}
+      {may('invoices.manage') && <RevenueStats />}
       <ActivityStats source={activity} />
       {isOperator ? (
         usageByTenant
