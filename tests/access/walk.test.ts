@@ -7,6 +7,7 @@ const MANUFACTURER = ['manufacturer'];
 const OPERATORS = [...MANUFACTURER, 'operator'];
 const STAFF = [...OPERATORS, 'viewer'];
 const SIGNED_IN = [...STAFF, 'tenant'];
+const BOTH_PARTIES = [...MANUFACTURER, 'tenant'];
 const ANYONE = [...SIGNED_IN, 'nobody'];
 
 /** Written from what each role is for, and not from the permission table that it checks. */
@@ -82,6 +83,36 @@ const whoMay = {
   'GET /holds/summary': STAFF,
   'POST /holds/review': OPERATORS,
 
+  'POST /prices/preview': SIGNED_IN,
+  'POST /plans/preview': SIGNED_IN,
+  'GET /plans': SIGNED_IN,
+  'GET /plans/{id}': SIGNED_IN,
+  'POST /plans': MANUFACTURER,
+  'PATCH /plans/{id}': MANUFACTURER,
+  'DELETE /plans/{id}': MANUFACTURER,
+  'PUT /plans/{id}/versions/{month}': MANUFACTURER,
+  'DELETE /plans/{id}/versions/{month}': MANUFACTURER,
+  'GET /tenants/{id}/plans': SIGNED_IN,
+  'PUT /tenants/{id}/plans/{month}': MANUFACTURER,
+
+  'GET /company': MANUFACTURER,
+  'PUT /company': MANUFACTURER,
+  'GET /tenants/{id}/billing': BOTH_PARTIES,
+  'PUT /tenants/{id}/billing/details': BOTH_PARTIES,
+  'PUT /tenants/{id}/billing/budget': BOTH_PARTIES,
+  'PUT /tenants/{id}/billing/terms': MANUFACTURER,
+
+  'GET /invoices': BOTH_PARTIES,
+  'GET /invoices/{id}': BOTH_PARTIES,
+  'GET /receivables': MANUFACTURER,
+  'POST /invoices/{id}/payments': MANUFACTURER,
+  'DELETE /invoices/{id}/payments/{payment}': MANUFACTURER,
+  'POST /invoices/{id}/void': MANUFACTURER,
+  'POST /invoices/{id}/credit-notes': MANUFACTURER,
+  'GET /disputes': BOTH_PARTIES,
+  'POST /invoices/{id}/disputes': BOTH_PARTIES,
+  'POST /disputes/{id}/answer': MANUFACTURER,
+
   'GET /invoices/{id}/mail': MANUFACTURER,
   'POST /invoices/{id}/mail': MANUFACTURER,
 
@@ -100,7 +131,12 @@ const whoMay = {
   'POST /invoices/close-month': MANUFACTURER,
 };
 
-const CHANGES_NOTHING = ['POST /invitations/inspect', 'POST /devices/import/preview'];
+const CHANGES_NOTHING = [
+  'POST /prices/preview',
+  'POST /plans/preview',
+  'POST /invitations/inspect',
+  'POST /devices/import/preview',
+];
 /** Their own tests find their entries. */
 const AUDITS_ITSELF = [
   'POST /session',

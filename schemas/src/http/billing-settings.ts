@@ -57,6 +57,7 @@ export const billingDetails = z.strictObject({
   legalName: displayName.nullable().meta({ description: "Null takes the tenant's name." }),
   ...postalDetails,
 });
+export type BillingDetails = z.infer<typeof billingDetails>;
 
 export const budgetChange = z.strictObject({
   monthlyBudget: decimal.nullable().meta({ description: 'Before tax. Null for no budget.' }),
@@ -70,6 +71,7 @@ export const billingTerms = z.strictObject({
   taxNote: textLine(300).nullable().meta({ description: 'For a reverse charge or an exemption.' }),
   paymentTermsDays: paymentTermsDays.nullable().meta({ description: "Null takes the company's." }),
 });
+export type BillingTerms = z.infer<typeof billingTerms>;
 
 export const billingProfile = z
   .object({

@@ -1,8 +1,12 @@
 import { MAX_OPEN_PLACEMENTS } from '@sublet/schemas/http/placements';
+import { monthOf } from '@sublet/schemas/months';
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { conflict, invalidField } from '../../platform/http/problem.ts';
 import { archivedReference, isAnyOf, unknownReference } from '../../platform/queries.ts';
+import { holdBooks } from '../../pricing/books-lock.ts';
+import { requireUninvoicedFrom } from '../../pricing/invoiced-months.ts';
+import { requireTierPriced } from '../../pricing/priced-tiers.ts';
 import { idsOf, type LockedDevice, raiseDesiredVersions } from '../devices/locks.ts';
 
 const EARLIEST_SINCE = new Date('2000-01-01T00:00:00Z');
@@ -25,7 +29,7 @@ function checkSince(since: Date, now: Date): void {
 }
 
 /** Keeps the task and its tenant from being archived or changed until the transaction ends. */
-async function holdActiveTask(db: Database, id: string): Promise<void> {
+async function holdActiveTask(db: Database, id: string) {
   const tenant = await db
     .selectFrom('tenants')
     .select(['id', 'archived_at'])
@@ -37,11 +41,12 @@ async function holdActiveTask(db: Database, id: string): Promise<void> {
 
   const task = await db
     .selectFrom('tasks')
-    .select('archived_at')
+    .select(['tier_id', 'archived_at'])
     .where('id', '=', id)
     .forShare()
     .executeTakeFirstOrThrow();
   if (task.archived_at) throw archivedReference('task', 'task', id);
+  return { tenant: tenant.id, tier: task.tier_id };
 }
 
 async function withoutTask(db: Database, task: string, deviceIds: string[]): Promise<string[]> {
@@ -95,7 +100,12 @@ async function checkNoOverlap(db: Database, task: string, deviceIds: string[], s
 export async function placeTask(db: Database, request: PlacementRequest, now: Date) {
   const { task, since, field } = request;
   if (since) checkSince(since, now);
-  await holdActiveTask(db, task);
+  await holdBooks(db);
+  const { tenant, tier } = await holdActiveTask(db, task);
+
+  const from = monthOf(since ?? now);
+  await requireUninvoicedFrom(db, { tenant }, from, 'since');
+  await requireTierPriced(db, { tenant, tier, from }, 'task');
 
   const devices = await request.lockDevices();
   const archived = devices.find((device) => device.archived_at);

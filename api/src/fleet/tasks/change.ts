@@ -1,9 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { NewTask, TaskChange } from '@sublet/schemas/http/tasks';
+import { monthOf } from '@sublet/schemas/months';
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { notFound } from '../../platform/http/problem.ts';
 import { archivedReference, duplicateId, unknownReference } from '../../platform/queries.ts';
+import { holdBooks } from '../../pricing/books-lock.ts';
+import { requireTierPriced } from '../../pricing/priced-tiers.ts';
 import { lockDevicesWith, raiseDesiredVersions } from '../devices/locks.ts';
 import { endPlacements } from '../placements/end.ts';
 
@@ -53,6 +56,7 @@ export async function createTask(db: Database, task: NewTask, now: Date): Promis
 
 /** Gives what the task was before. */
 export async function changeTask(db: Database, id: string, change: TaskChange, now: Date) {
+  await holdBooks(db);
   const task = await db
     .selectFrom('tasks')
     .select([
@@ -60,13 +64,14 @@ export async function changeTask(db: Database, id: string, change: TaskChange, n
       'stack_bytes as stackBytes',
       'memory_bytes as memoryBytes',
       'code_bytes as codeBytes',
+      'tenant_id',
       'archived_at',
     ])
     .where('id', '=', id)
     .forNoKeyUpdate()
     .executeTakeFirst();
   if (!task) throw notFound('task', id);
-  const { archived_at, ...before } = task;
+  const { tenant_id: tenant, archived_at, ...before } = task;
   if (archived_at) throw archivedReference('id', 'task', id);
 
   const after = { ...before, ...change };
@@ -84,7 +89,12 @@ export async function changeTask(db: Database, id: string, change: TaskChange, n
     .where('id', '=', id)
     .execute();
   await recordRevision(db, id, now);
-  await raiseDesiredVersions(db, await lockDevicesWith(db, sql`task_id = ${id}`));
+
+  const deviceIds = await lockDevicesWith(db, sql`task_id = ${id}`);
+  if (deviceIds.length > 0 && after.tier !== before.tier) {
+    await requireTierPriced(db, { tenant, tier: after.tier, from: monthOf(now) }, 'tier');
+  }
+  await raiseDesiredVersions(db, deviceIds);
   return before;
 }
 
