@@ -1,13 +1,12 @@
 import { SESSION_LOCK } from '@sublet/api/metering/ingest/ingest';
 import { foldJournals } from '@sublet/api/metering/store/rollups';
-import { type Database, openDatabase } from '@sublet/api/platform/database';
+import type { Database } from '@sublet/api/platform/database';
 import type { Stack } from '@sublet/infra/stack/stack';
-import { startTemporaryStack } from '@sublet/infra/stack/temporary';
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
 import { sql } from 'kysely';
 import { createClient } from '../support/client.ts';
 import { connected, openService, publishReports } from '../support/publisher.ts';
-import { peakMemoryMb, progress, rounded, secondsTaken, until } from './measure.ts';
+import { onOwnStack, peakMemoryMb, progress, rounded, secondsTaken, until } from './measure.ts';
 
 const DEVICES = 10_000;
 const TASKS = ['air', 'noise', 'parking', 'lighting'];
@@ -173,13 +172,6 @@ async function measure(stack: Stack, db: Database) {
   };
 }
 
-export async function benchIngest(): Promise<Record<string, number>> {
-  const stack = await startTemporaryStack();
-  const db = openDatabase(stack.env.DATABASE_URL);
-  try {
-    return await measure(stack, db);
-  } finally {
-    await db.destroy();
-    await stack.stop();
-  }
+export function benchIngest(): Promise<Record<string, number>> {
+  return onOwnStack(measure);
 }

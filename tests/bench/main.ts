@@ -1,8 +1,9 @@
 import { Argument, program } from 'commander';
+import { benchBilling } from './billing.ts';
 import { benchEnrol } from './enrol.ts';
 import { benchIngest } from './ingest.ts';
 
-const benchmarks = { ingest: benchIngest, enrol: benchEnrol };
+const benchmarks = { ingest: benchIngest, enrol: benchEnrol, billing: benchBilling };
 
 await program
   .name('npm run bench --')

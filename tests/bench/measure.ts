@@ -1,7 +1,23 @@
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type Database, openDatabase } from '@sublet/api/platform/database';
+import type { Stack } from '@sublet/infra/stack/stack';
+import { startTemporaryStack } from '@sublet/infra/stack/temporary';
 
 const GIVE_UP_MS = 10 * 60_000;
+
+export async function onOwnStack<T>(
+  measure: (stack: Stack, db: Database) => Promise<T>,
+): Promise<T> {
+  const stack = await startTemporaryStack();
+  const db = openDatabase(stack.env.DATABASE_URL);
+  try {
+    return await measure(stack, db);
+  } finally {
+    await db.destroy();
+    await stack.stop();
+  }
+}
 
 export async function secondsTaken(work: () => Promise<unknown>): Promise<number> {
   const startMs = performance.now();

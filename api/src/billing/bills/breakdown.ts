@@ -92,8 +92,9 @@ export async function readBreakdown(
   now: Date,
 ): Promise<Breakdown> {
   const { task, device } = query;
-  if (device !== undefined && task === undefined)
+  if (device !== undefined && task === undefined) {
     throw invalidField('task', 'is needed with device');
+  }
   const line = billed.lines.find(({ id }) => id === query.line);
   if (!line) throw notFound('line', query.line);
   const { meter, month } = line;
