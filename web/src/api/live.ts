@@ -34,11 +34,24 @@ const topicsByResource: Record<string, string[] | undefined> = {
   revenue: ['billing', 'repricing'],
   drafts: ['billing', 'repricing'],
   receivables: ['billing', 'repricing'],
+  invoices: ['billing', 'repricing'],
+  disputes: ['billing'],
+};
+
+/** By what follows `/tenants/{id}/`. */
+const topicsByTenantPart: Record<string, string[] | undefined> = {
+  bill: ['billing', 'usage', 'fleet', 'repricing'],
+  costs: ['billing', 'usage', 'fleet', 'repricing'],
+  'what-if': ['billing', 'fleet', 'repricing'],
+  billing: ['billing'],
+  plans: ['billing'],
 };
 
 function refreshTopics(changed: string[]): void {
   refresh((path) => {
-    const topics = topicsByResource[path.split('/')[1] ?? ''];
+    const [, resource = '', , part] = path.split('/');
+    const isTenantPart = resource === 'tenants' && part !== undefined;
+    const topics = isTenantPart ? topicsByTenantPart[part] : topicsByResource[resource];
     return topics?.some((topic) => changed.includes(topic)) ?? true;
   });
 }

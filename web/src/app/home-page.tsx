@@ -5,7 +5,7 @@ import { FleetOverview } from '../features/overview/fleet-overview.tsx';
 import { Loaded, Loading } from '../ui/states.tsx';
 
 const GettingStarted = lazy(() => import('./getting-started.tsx'));
-const TenantView = lazy(() => import('./tenant-view.tsx'));
+const TenantHome = lazy(() => import('./tenant-home.tsx'));
 
 function StaffHome() {
   const maySetUp = useSession().may('tenants.write');
@@ -27,7 +27,7 @@ export default function HomePage() {
   const { tenant } = useSession();
   return (
     <Suspense fallback={<Loading lines={8} />}>
-      {tenant ? <TenantView id={tenant.id} /> : <StaffHome />}
+      {tenant ? <TenantHome id={tenant.id} /> : <StaffHome />}
     </Suspense>
   );
 }

@@ -1,5 +1,7 @@
 import {
   type Icon,
+  IconAddressBook,
+  IconArrowsExchange,
   IconBook2,
   IconBuilding,
   IconBuildingStore,
@@ -7,9 +9,11 @@ import {
   IconChartBar,
   IconCoins,
   IconCpu,
+  IconFileInvoice,
   IconHistory,
   IconHome,
   IconKey,
+  IconReceipt,
   IconScale,
   IconStack2,
   IconSubtask,
@@ -32,6 +36,8 @@ interface Destination {
   needs: Permission;
   /** Not current on the pages below its path. */
   exact?: boolean;
+  /** Leads to the signed-in tenant's own page, so staff do not get it. */
+  own?: boolean;
   badge?: ComponentType;
 }
 
@@ -73,8 +79,17 @@ const sections: { title?: string; destinations: Destination[] }[] = [
   {
     title: 'Billing',
     destinations: [
+      { label: 'Bill', to: '/tenants/$id/bill', icon: IconReceipt, needs: 'bills.read', own: true },
       { label: 'Revenue', to: '/revenue', icon: IconCoins, needs: 'invoices.manage' },
       { label: 'Month end', to: '/month-end', icon: IconCalendarCheck, needs: 'invoices.manage' },
+      { label: 'Invoices', to: '/invoices', icon: IconFileInvoice, needs: 'invoices.read' },
+      {
+        label: 'What if',
+        to: '/tenants/$id/what-if',
+        icon: IconArrowsExchange,
+        needs: 'bills.read',
+        own: true,
+      },
       { label: 'Plans', to: '/plans', icon: IconTag, needs: 'prices.read' },
     ],
   },
@@ -94,6 +109,13 @@ const sections: { title?: string; destinations: Destination[] }[] = [
         icon: IconBuildingStore,
         needs: 'invoices.manage',
       },
+      {
+        label: 'Billing details',
+        to: '/tenants/$id/billing-details',
+        icon: IconAddressBook,
+        needs: 'billing.own',
+        own: true,
+      },
       { label: 'Users', to: '/settings/users', icon: IconUsers, needs: 'users.manage' },
       { label: 'API tokens', to: '/settings/tokens', icon: IconKey, needs: 'account.own' },
       { label: 'Audit log', to: '/settings/audit', icon: IconHistory, needs: 'audit.read' },
@@ -103,11 +125,11 @@ const sections: { title?: string; destinations: Destination[] }[] = [
 ];
 
 export function Navigation({ onNavigate }: { onNavigate: () => void }) {
-  const { may } = useSession();
+  const { may, tenant } = useSession();
   const allowed = sections
     .map(({ title, destinations }) => ({
       title,
-      destinations: destinations.filter(({ needs }) => may(needs)),
+      destinations: destinations.filter(({ needs, own }) => may(needs) && (!own || tenant)),
     }))
     .filter(({ destinations }) => destinations.length > 0);
 
@@ -120,6 +142,7 @@ export function Navigation({ onNavigate }: { onNavigate: () => void }) {
             <Link
               key={label}
               to={to}
+              params={() => ({ id: tenant?.id })}
               className={classes.link}
               activeOptions={{ exact, includeSearch: false }}
               onClick={onNavigate}

@@ -36,12 +36,13 @@ function AnchorButton(props: ButtonProps & Omit<ComponentProps<'a'>, keyof Butto
 export const ButtonLink = createLink(AnchorButton);
 
 interface ExportButtonProps {
+  label?: string;
   fileName: string;
   fetchFile: () => Promise<Blob>;
 }
 
 /** Fetches before saving, so that a refusal is shown instead of being saved as the file. */
-export function ExportButton({ fileName, fetchFile }: ExportButtonProps) {
+export function ExportButton({ label = 'Export CSV', fileName, fetchFile }: ExportButtonProps) {
   const download = useMutation({
     mutationFn: fetchFile,
     onSuccess: (file) => saveFile(fileName, file),
@@ -53,7 +54,7 @@ export function ExportButton({ fileName, fetchFile }: ExportButtonProps) {
       loading={download.isPending}
       onClick={() => download.mutate()}
     >
-      Export CSV
+      {label}
     </Button>
   );
 }

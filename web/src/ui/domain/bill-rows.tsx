@@ -59,10 +59,16 @@ export function BillRow(props: BillRowProps) {
   );
 }
 
+interface WideRowProps {
+  kind: 'heading' | 'share';
+  depth?: number;
+  children: ReactNode;
+}
+
 /** A row across all columns: a heading, a pager, or a wait. */
-export function WideRow({ kind, children }: { kind: 'heading' | 'share'; children: ReactNode }) {
+export function WideRow({ kind, depth = 0, children }: WideRowProps) {
   return (
-    <tr data-row={kind}>
+    <tr data-row={kind} style={{ '--depth': depth } as CSSProperties}>
       <td colSpan={use(HasActions) ? 5 : 4} className={classes.wide}>
         {children}
       </td>

@@ -1,0 +1,39 @@
+import type { ReactNode } from 'react';
+import { useApi } from '../../api/queries.ts';
+import { Columns } from '../../ui/panel.tsx';
+import { Loaded } from '../../ui/states.tsx';
+import { BillStats } from './bill-summary.tsx';
+import { BudgetPanel } from './budget.tsx';
+import { CostByTask, CostByTier, Preemption } from './cost-panels.tsx';
+import { useCostsThisMonth } from './use-costs.ts';
+
+/** What a tenant will pay this month, and why. `children` go under the budget. */
+export function MonthToDate({ tenant, children }: { tenant: string; children?: ReactNode }) {
+  const source = useCostsThisMonth(tenant);
+  const profile = useApi('/tenants/{id}/billing', { path: { id: tenant } }).data;
+
+  return (
+    <>
+      <BillStats tenant={tenant} />
+      <Loaded source={source} lines={6}>
+        {(costs) => (
+          <Columns
+            main={
+              <>
+                <CostByTask costs={costs} />
+                <CostByTier costs={costs} />
+              </>
+            }
+            side={
+              <>
+                {profile && <BudgetPanel costs={costs} profile={profile} />}
+                {children}
+                <Preemption costs={costs} />
+              </>
+            }
+          />
+        )}
+      </Loaded>
+    </>
+  );
+}
