@@ -2,6 +2,8 @@ import { sql } from 'kysely';
 import { pino } from 'pino';
 import { authenticate } from './access/authenticate.ts';
 import { startAccessSweep } from './access/sweep.ts';
+import { billingMailPreparers } from './billing/mail/preparers.ts';
+import { billingTasks } from './billing/schedule/tasks.ts';
 import { startRevocationEnforcement } from './fleet/certificates/enforcement.ts';
 import { startIngest } from './metering/ingest/ingest.ts';
 import { startJournalFolding } from './metering/jobs.ts';
@@ -72,7 +74,8 @@ export async function startApi(config: Config): Promise<Api> {
       keep(startJournalFolding(services));
       keep(startAccessSweep(services));
       keep(startRevocationEnforcement(services));
-      keep(startJobRunner(services, [mailTask(services, {})]));
+      const tasks = [mailTask(services, billingMailPreparers), ...billingTasks(services)];
+      keep(startJobRunner(services, tasks));
     }
 
     const api = config.roles.includes('http')

@@ -1,8 +1,9 @@
 import { type InvoiceExportQuery, invoiceExportQuery } from '@sublet/schemas/http/invoice-exports';
+import { getTenant } from '../../fleet/tenants/tenants.ts';
 import type { Database } from '../../platform/database.ts';
 import { sendCsv } from '../../platform/http/csv-download.ts';
-import { notFound } from '../../platform/http/problem.ts';
 import { type Route, route } from '../../platform/http/route.ts';
+import type { TenantScope } from '../../platform/queries.ts';
 import { readIssued } from '../pdf/issued.ts';
 import { focusTable } from './focus.ts';
 import { lineTable } from './lines.ts';
@@ -16,15 +17,10 @@ const download = {
   streams: 'text/csv',
 } as const;
 
-async function requireTenant(db: Database, id: string, owner: string | null): Promise<void> {
-  const found = await db.selectFrom('tenants').select('id').where('id', '=', id).executeTakeFirst();
-  if (!found || (owner !== null && owner !== id)) throw notFound('tenant', id);
-}
-
 /** Refuses a filter that names nothing of the caller's, while a refusal can still be sent. */
-async function fileStem(db: Database, query: InvoiceExportQuery, owner: string | null) {
-  if (query.tenant !== undefined) await requireTenant(db, query.tenant, owner);
-  if (query.invoice !== undefined) return (await readIssued(db, query.invoice, owner)).number;
+async function fileStem(db: Database, query: InvoiceExportQuery, scope: TenantScope) {
+  if (query.tenant !== undefined) await getTenant(db, scope, query.tenant);
+  if (query.invoice !== undefined) return (await readIssued(db, query.invoice, scope)).number;
   return ['invoices', query.tenant, query.from, query.to].filter(Boolean).join('-');
 }
 

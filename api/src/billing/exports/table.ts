@@ -1,6 +1,7 @@
 import type { InvoiceExportQuery } from '@sublet/schemas/http/invoice-exports';
 import type { Database } from '../../platform/database.ts';
 import type { CsvRow } from '../../platform/http/csv-download.ts';
+import type { TenantScope } from '../../platform/queries.ts';
 import { type IssuedDocument, selectIssued } from '../pdf/issued.ts';
 
 const DOCUMENTS_PER_QUERY = 100;
@@ -12,8 +13,8 @@ export interface ExportTable<Column extends string> {
 }
 
 /** In order of issue, a batch at a time, so that a slow reader holds no connection. */
-async function* documentsMatching(db: Database, filter: InvoiceExportQuery, owner: string | null) {
-  let query = selectIssued(db, owner).select('position');
+async function* documentsMatching(db: Database, filter: InvoiceExportQuery, scope: TenantScope) {
+  let query = selectIssued(db, scope).select('position');
   if (filter.tenant !== undefined) query = query.where('tenant_id', '=', filter.tenant);
   if (filter.invoice !== undefined) query = query.where('id', '=', filter.invoice);
   if (filter.from !== undefined) query = query.where('month', '>=', filter.from);
@@ -35,9 +36,9 @@ export async function* exportRows<Column extends string>(
   db: Database,
   { columns, rowsOf }: ExportTable<Column>,
   filter: InvoiceExportQuery,
-  owner: string | null,
+  scope: TenantScope,
 ): AsyncGenerator<CsvRow> {
-  for await (const issued of documentsMatching(db, filter, owner)) {
+  for await (const issued of documentsMatching(db, filter, scope)) {
     yield* rowsOf(issued).map((cells) => columns.map((column) => cells[column] ?? null));
   }
 }

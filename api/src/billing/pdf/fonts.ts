@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type * as Fontkit from 'fontkit';
+import { unpackWoff } from './woff.ts';
 
 // Fonts and their parser are loaded when first needed: most processes never print.
 const require = createRequire(import.meta.url);
@@ -41,8 +42,15 @@ function remembered<Key, Value>(compute: (key: Key) => Value): (key: Key) => Val
   };
 }
 
-export function fontFile({ family, subset }: Face, weight: Weight): string {
+function fontFile({ family, subset }: Face, weight: Weight): string {
   return require.resolve(`@fontsource/${family}/files/${family}-${subset}-${weight}-normal.woff`);
+}
+
+const unpacked = remembered((file: string) => unpackWoff(readFileSync(file)));
+
+/** Bytes, not a parsed font: fontkit's would carry one document's glyph cache into the next. */
+export function fontBytes(face: Face, weight: Weight): Buffer {
+  return unpacked(fontFile(face, weight));
 }
 
 /** From CSS's "U+0100-02BA,U+2020". */
@@ -64,7 +72,7 @@ const subsetsOf = remembered((family: string) => {
 
 const codePointsIn = remembered((face: Face) => {
   const fontkit = require('fontkit') as typeof Fontkit;
-  const font = fontkit.create(readFileSync(fontFile(face, 400))) as Fontkit.Font;
+  const font = fontkit.create(fontBytes(face, 400)) as Fontkit.Font;
   return new Set(font.characterSet.filter((codePoint) => font.hasGlyphForCodePoint(codePoint)));
 });
 

@@ -1,6 +1,7 @@
 import type { Selectable } from 'kysely';
 import type { Database, Tables } from '../../platform/database.ts';
 import { notFound } from '../../platform/http/problem.ts';
+import { type TenantScope, withinScope } from '../../platform/queries.ts';
 
 const COLUMNS = [
   'id',
@@ -19,18 +20,16 @@ const COLUMNS = [
 /** An invoice or a credit note as it was frozen, and whether it has since been voided. */
 export type IssuedDocument = Pick<Selectable<Tables['invoices']>, (typeof COLUMNS)[number]>;
 
-/** With an owner, only that tenant's documents exist. */
-export function selectIssued(db: Database, owner: string | null) {
-  const all = db.selectFrom('invoices').select(COLUMNS);
-  return owner === null ? all : all.where('tenant_id', '=', owner);
+export function selectIssued(db: Database, scope: TenantScope) {
+  return db.selectFrom('invoices').select(COLUMNS).where(withinScope('tenant_id', scope));
 }
 
 export async function readIssued(
   db: Database,
   id: string,
-  owner: string | null,
+  scope: TenantScope,
 ): Promise<IssuedDocument> {
-  const issued = await selectIssued(db, owner).where('id', '=', id).executeTakeFirst();
+  const issued = await selectIssued(db, scope).where('id', '=', id).executeTakeFirst();
   if (!issued) throw notFound('invoice', id);
   return issued;
 }

@@ -20,6 +20,7 @@ export const STYLES = {
 
 const LEADING = 1.45;
 const BASELINE = 0.74;
+const MAX_LINES_PER_STRIP = 20;
 
 /** A slice across the page. A page can end only between two strips. */
 export interface Strip {
@@ -72,26 +73,40 @@ function linesOf(setter: Typesetter, [column, ...texts]: Cell): Line[] {
   });
 }
 
-/** Cells side by side, as a strip for each line of text. A null text takes no room. */
-export function row(setter: Typesetter, ...cells: Cell[]): Strip[] {
-  const columns = cells.map((cell) => ({ column: cell[0], lines: linesOf(setter, cell) }));
-  const length = Math.max(...columns.map(({ lines }) => lines.length));
+/** Drawn a column at a time, which is the order in which a PDF's text is copied and read aloud. */
+function stripOf(setter: Typesetter, columns: { column: Column; lines: Line[] }[]): Strip {
+  const baselines: number[] = [];
+  let height = 0;
+  while (columns.some(({ lines }) => lines.length > baselines.length)) {
+    const sizes = columns.map(({ lines }) => lines[baselines.length]?.style.sizePt ?? 0);
+    const lineHeight = LEADING * Math.max(...sizes);
+    baselines.push(height + lineHeight * BASELINE);
+    height += lineHeight;
+  }
 
-  return Array.from({ length }, (_, position) => {
-    const across = columns.flatMap(({ column, lines }) => {
-      const line = lines[position];
-      return line ? { column, line } : [];
-    });
-    const height = LEADING * Math.max(...across.map(({ line }) => line.style.sizePt));
-
-    function draw(top: number): void {
-      for (const { column, line } of across) {
+  function draw(top: number): void {
+    for (const { column, lines } of columns) {
+      for (const [position, line] of lines.entries()) {
         const indent = column.figures ? column.width - setter.widthOf(line) : 0;
-        setter.draw(line, PAGE.margin + column.left + indent, top + height * BASELINE);
+        setter.draw(line, PAGE.margin + column.left + indent, top + (baselines[position] ?? 0));
       }
     }
-    return { height, draw };
-  });
+  }
+  return { height, draw };
+}
+
+/** Cells side by side, in several strips if they are very tall. A null text takes no room. */
+export function row(setter: Typesetter, ...cells: Cell[]): Strip[] {
+  const columns = cells.map((cell) => ({ column: cell[0], lines: linesOf(setter, cell) }));
+  const strips: Strip[] = [];
+  while (columns.some(({ lines }) => lines.length > 0)) {
+    const next = columns.map(({ column, lines }) => ({
+      column,
+      lines: lines.splice(0, MAX_LINES_PER_STRIP),
+    }));
+    strips.push(stripOf(setter, next));
+  }
+  return strips;
 }
 
 /** Returns where the strips end. */

@@ -1,6 +1,5 @@
 import { buffer } from 'node:stream/consumers';
 import type { Attachment } from '../../platform/mail/smtp.ts';
-import { fontFile, LATIN_FACE } from './fonts.ts';
 import type { IssuedDocument } from './issued.ts';
 import { COLOURS, drawStrips, PAGE, paginate } from './layout.ts';
 import { closingOf, footerOf, openingOf } from './sections.ts';
@@ -29,7 +28,6 @@ export async function renderPdf(issued: IssuedDocument): Promise<Attachment> {
     size: 'A4',
     margin: 0,
     autoFirstPage: false,
-    font: fontFile(LATIN_FACE, 400),
     lang: 'en',
     displayTitle: true,
     info: { Title: name, Creator: 'Sublet', CreationDate: issued.issued_at },

@@ -22,8 +22,8 @@ const { body, small, label, strong, large } = STYLES;
 
 const DESCRIPTION: Column = { left: 6, width: 194 };
 const STEP: Column = { left: 16, width: 184 };
-const QUANTITY: Column = { left: 204, width: 92, figures: true };
-const UNIT_PRICE: Column = { left: 302, width: 76, figures: true };
+const QUANTITY: Column = { left: 204, width: 86, figures: true };
+const UNIT_PRICE: Column = { left: 296, width: 82, figures: true };
 const RATE: Column = { left: 382, width: 32, figures: true };
 const AMOUNT: Column = { left: 419, width: 70, figures: true };
 const SECTION: Column = { left: 6, width: 483 };
@@ -55,11 +55,12 @@ function perText(per: string): string | null {
 }
 
 function stepRow(setter: Typesetter, step: PriceStep): Strip[] {
+  const price = [grouped(step.unitPrice), perText(step.per)].filter(Boolean).join(' ');
   return row(
     setter,
     [STEP, [step.label.replaceAll(/[\d.]+/g, grouped), small]],
     [QUANTITY, [grouped(step.quantity), small]],
-    [UNIT_PRICE, [grouped(step.unitPrice), small], [perText(step.per), small]],
+    [UNIT_PRICE, [price, small]],
   );
 }
 

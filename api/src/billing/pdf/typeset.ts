@@ -1,4 +1,4 @@
-import { type Face, fontFile, LATIN_FACE, runsOf, type Weight } from './fonts.ts';
+import { type Face, fontBytes, LATIN_FACE, runsOf, type Weight } from './fonts.ts';
 
 export interface Style {
   sizePt: number;
@@ -111,7 +111,7 @@ export class Typesetter {
   private select(face: Face, { weight, sizePt }: Style): PDFKit.PDFDocument {
     // A family's files share a font name, so pdfkit finds an open one again only by our name.
     const name = `${face.family} ${face.subset} ${weight}`;
-    if (!this.registered.has(name)) this.pdf.registerFont(name, fontFile(face, weight));
+    if (!this.registered.has(name)) this.pdf.registerFont(name, fontBytes(face, weight));
     this.registered.add(name);
     return this.pdf.font(name).fontSize(sizePt);
   }

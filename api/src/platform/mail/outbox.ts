@@ -68,6 +68,12 @@ export async function queueMail(db: Database, mail: Mail): Promise<boolean> {
   return added !== undefined;
 }
 
+/** Whether a mail with this key was ever queued. */
+export async function wasQueued(db: Database, key: string): Promise<boolean> {
+  const found = await db.selectFrom('mail_outbox').select('id').where('key', '=', key).execute();
+  return found.length > 0;
+}
+
 /** Gives up the mail of one kind that is still waiting. */
 export async function withdrawMail(
   db: Database,
