@@ -4,12 +4,14 @@ import { DeviceConnection } from '../simulator/connection.ts';
 import { SECOND_MS } from '../simulator/time.ts';
 import { errorMessage } from '../system/errors.ts';
 import { readAssignments } from './assignments.ts';
+import { installBilling } from './billing.ts';
 import { DEMO_DEVICES, STAGED } from './devices.ts';
 import { stageFindings } from './findings.ts';
 import { claimGap, sendHistory } from './history.ts';
 import { installFleet, installTenants } from './install.ts';
 import { type Member, reportLive } from './live.ts';
 import { type Memory, once, openMemory } from './memory.ts';
+import { isHeldBack, stageNextInvoices } from './month-ends.ts';
 import { describeSignIns, installUsers } from './sign-ins.ts';
 
 const FOLLOW_EVERY_MS = 10 * SECOND_MS;
@@ -36,6 +38,7 @@ export async function runDemo(dataDir: string, access: Access): Promise<void> {
   });
   console.log(await describeSignIns(api, memory));
   await once(memory, 'fleet', () => installFleet(api, memory));
+  await once(memory, 'billing', () => installBilling(api, memory));
 
   const members = membersOf(memory, access.mqttUrl);
   let assignments = await readAssignments(api);
@@ -60,8 +63,13 @@ export async function runDemo(dataDir: string, access: Access): Promise<void> {
   async function fillInThePast(): Promise<void> {
     await once(memory, 'findings', () => stageFindings(unarchived(), startMs));
     for (;;) {
-      await sendHistory(unarchived(), memory);
-      await sleep(RETRY_HISTORY_MS);
+      const senders = unarchived().filter(({ device }) => !isHeldBack(memory, device.id));
+      await sendHistory(senders, memory);
+      const hasInvoiced = await stageNextInvoices(api, memory, senders).catch((error: unknown) => {
+        console.error(errorMessage(error));
+        return false;
+      });
+      if (!hasInvoiced) await sleep(RETRY_HISTORY_MS);
     }
   }
 

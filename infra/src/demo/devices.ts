@@ -53,6 +53,12 @@ export const STAGED = {
   crashing: { device: 'demo-street-04', task: 'demo-noise-map' },
 };
 
+/** One task ran on these for a week before all else, so that its tenant has an earlier invoice. */
+export const PILOT = {
+  task: 'demo-smoke-alert',
+  devices: ['demo-buildings-01', 'demo-buildings-02', 'demo-buildings-03'],
+};
+
 export interface DemoDevice {
   id: string;
   name: string;

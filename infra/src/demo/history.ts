@@ -3,9 +3,9 @@ import { SimulatedDevice } from '../simulator/device.ts';
 import { inParallel } from '../simulator/in-parallel.ts';
 import { DAY_MS, hoursBetween, SECOND_MS } from '../simulator/time.ts';
 import { type Assignments, withWorkload } from './assignments.ts';
-import { type DemoDevice, STAGED } from './devices.ts';
+import { type DemoDevice, PILOT, STAGED } from './devices.ts';
 import type { Member } from './live.ts';
-import { type Gap, historyStartMs, type Memory } from './memory.ts';
+import { type Gap, historyStartMs, type Memory, pilotStartMs } from './memory.ts';
 
 /** History goes newest first, but an epoch only runs forwards: so each piece is its own epoch. */
 const PIECE_MS = 3 * DAY_MS;
@@ -21,7 +21,8 @@ export async function claimGap(memory: Memory, assignments: Assignments, nowMs: 
 
   for (const [id, { tasks }] of assignments) {
     if (id === STAGED.neverSeen || (STAGED.offline.includes(id) && !isFirstRun)) continue;
-    (progress.gaps[id] ??= []).push({ fromMs, toMs: nowMs, tasks });
+    const startMs = isFirstRun && PILOT.devices.includes(id) ? pilotStartMs(memory) : fromMs;
+    (progress.gaps[id] ??= []).push({ fromMs: startMs, toMs: nowMs, tasks });
   }
   progress.claimedUntilMs = nowMs;
   await memory.progress.save();

@@ -1,19 +1,23 @@
 import { enrolment } from '@sublet/schemas/http/certificates';
 import { type ApiClient, ApiRefusal } from '../simulator/api-client.ts';
-import { DEMO_DEVICES, DEMO_FLEETS, type DemoDevice } from './devices.ts';
-import { historyStartMs, type Memory } from './memory.ts';
+import { DEMO_DEVICES, DEMO_FLEETS, type DemoDevice, PILOT } from './devices.ts';
+import { historyStartMs, type Memory, pilotStartMs } from './memory.ts';
 import { DEMO_TASKS, DEMO_TENANTS } from './tenants.ts';
 
 const KIB = 1024;
 
 /** Gives `undefined` if an interrupted start made it already, or a user archived what it needs. */
-export async function create(api: ApiClient, path: string, body: object): Promise<unknown> {
+export async function unlessInConflict(call: Promise<unknown>): Promise<unknown> {
   try {
-    return await api.post(path, body);
+    return await call;
   } catch (error) {
     if (error instanceof ApiRefusal && error.status === 409) return undefined;
     throw error;
   }
+}
+
+export function create(api: ApiClient, path: string, body: object): Promise<unknown> {
+  return unlessInConflict(api.post(path, body));
 }
 
 export async function installTenants(api: ApiClient): Promise<void> {
@@ -33,11 +37,15 @@ async function enrol(api: ApiClient, { credentials }: Memory, device: DemoDevice
   await credentials.save();
 }
 
+async function place(api: ApiClient, task: string, ids: string[], sinceMs: number): Promise<void> {
+  const since = new Date(sinceMs).toISOString();
+  await create(api, '/placements/bulk', { action: 'place', task, devices: { ids }, since });
+}
+
 export async function installFleet(api: ApiClient, memory: Memory): Promise<void> {
   for (const { id, name, chip } of DEMO_FLEETS) await create(api, '/fleets', { id, name, chip });
   for (const device of DEMO_DEVICES) await enrol(api, memory, device);
 
-  const since = new Date(historyStartMs(memory)).toISOString();
   for (const { id, tenant, tier, sizesKib } of DEMO_TASKS) {
     await create(api, '/tasks', {
       id,
@@ -48,6 +56,7 @@ export async function installFleet(api: ApiClient, memory: Memory): Promise<void
       codeBytes: sizesKib.code * KIB,
     });
     const ids = DEMO_DEVICES.filter(({ tasks }) => tasks.includes(id)).map((device) => device.id);
-    await create(api, '/placements/bulk', { action: 'place', task: id, devices: { ids }, since });
+    if (id === PILOT.task) await place(api, id, PILOT.devices, pilotStartMs(memory));
+    await place(api, id, ids, historyStartMs(memory));
   }
 }

@@ -4,7 +4,10 @@ import { join } from 'node:path';
 import { writeAtomically } from '@sublet/api/pki/files';
 import { credentials } from '@sublet/schemas/http/certificates';
 import { z } from 'zod';
+import { DAY_MS } from '../simulator/time.ts';
 import { StackError } from '../system/errors.ts';
+
+const PILOT_MS = 7 * DAY_MS;
 
 const placedTask = z.object({ task: z.string(), tier: z.string(), sinceMs: z.int() });
 export type PlacedTask = z.infer<typeof placedTask>;
@@ -17,7 +20,7 @@ const progress = z.object({
   /** When the demo first ran. */
   beganMs: z.int(),
   /** Each is done once, so that what a user removes stays removed. */
-  done: z.array(z.enum(['users', 'fleet', 'findings'])),
+  done: z.array(z.enum(['users', 'fleet', 'findings', 'billing', 'pilot-invoice', 'invoices'])),
   /** No device's time after this has been reported, or promised to a gap. */
   claimedUntilMs: z.int().optional(),
   /** By device, oldest first. */
@@ -58,7 +61,7 @@ export async function openMemory(dataDir: string, nowMs: number) {
   };
 }
 
-type Stage = z.infer<typeof progress>['done'][number];
+export type Stage = z.infer<typeof progress>['done'][number];
 
 /** `work` is run again if the demo is killed during it, so it must be safe to repeat. */
 export async function once({ progress }: Memory, stage: Stage, work: () => Promise<void>) {
@@ -72,4 +75,9 @@ export async function once({ progress }: Memory, stage: Stage, work: () => Promi
 export function historyStartMs({ progress }: Memory): number {
   const began = new Date(progress.value.beganMs);
   return Date.UTC(began.getUTCFullYear(), began.getUTCMonth() - 1);
+}
+
+/** A few devices begin in the month before that. */
+export function pilotStartMs(memory: Memory): number {
+  return historyStartMs(memory) - PILOT_MS;
 }

@@ -55,6 +55,8 @@ export function createApiClient({ url, token }: Pick<Access, 'url' | 'token'>) {
       send('GET', `${path}?${new URLSearchParams(query).toString()}`, 'application/json'),
     post: (path: string, body: object = {}) =>
       send('POST', path, 'application/json', JSON.stringify(body)),
+    put: (path: string, body: object) =>
+      send('PUT', path, 'application/json', JSON.stringify(body)),
     postCsv: (path: string, csv: string) => send('POST', path, 'text/csv', csv),
   };
 }
