@@ -11,6 +11,7 @@ const pages = {
   '/holds': 'Unknown task',
   '/tenants': 'Weather Desk',
   '/tenants/weather': 'roof-1',
+  '/tenants/weather/bill': 'CPU time, standard tier',
   '/tasks': 'Banned on 1',
   '/tasks/weather': 'roof-1',
   '/settings': 'Change password',
