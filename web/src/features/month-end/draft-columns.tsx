@@ -56,9 +56,9 @@ export function draftColumns(month: string): Column<Draft>[] {
     {
       header: 'State',
       cell: (draft) => (
-        <Group gap={6}>
+        <Group gap={6} wrap="nowrap">
           <State draft={draft} />
-          {draft.hasCorrections && <Label>Has corrections</Label>}
+          {draft.hasCorrections && <Label>Corrections</Label>}
         </Group>
       ),
     },

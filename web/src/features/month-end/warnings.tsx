@@ -35,14 +35,18 @@ function Remedy({ kind, tenant }: { kind: Warning['kind']; tenant: string }) {
       return (
         <>
           Edit{' '}
-          <Link to="/tenants/$id" params={params}>
+          <Link to="/tenants/$id/billing-details" params={params}>
             its billing details
           </Link>{' '}
           or <Link to="/settings/company">your company&apos;s</Link>
         </>
       );
     case 'unpriced_usage':
-      return <Link to="/plans">Edit its plan</Link>;
+      return (
+        <Link to="/tenants/$id" params={params}>
+          Show its plan
+        </Link>
+      );
   }
 }
 

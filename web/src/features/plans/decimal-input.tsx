@@ -7,12 +7,13 @@ interface DecimalInputProps extends Omit<TextInputProps, 'value' | 'onChange'> {
 }
 
 /** Text rather than a number input, which would pass a price through a float. */
-export function DecimalInput({ onChange, ...props }: DecimalInputProps) {
+export function DecimalInput({ onChange, error, ...props }: DecimalInputProps) {
   return (
     <TextInput
       inputMode="decimal"
       autoComplete="off"
       className={classes.figure}
+      error={error && (props.value.trim() ? error : 'Is required')}
       onChange={(event) => onChange(event.currentTarget.value)}
       {...props}
     />

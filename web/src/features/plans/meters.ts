@@ -47,14 +47,19 @@ const reserved = [
 
 export const reservations: Charge[] = reserved.map((meter) => ({ ...meter, path: meter.id }));
 
-export function useTierCharges(): Charge[] {
-  return useTiers().all.map(({ id, name }) => ({
-    id: `ticks:${id}`,
-    path: pathOfTier(id),
-    label: name,
+export function tierCharge(tier: string, label: string): Charge {
+  const path = pathOfTier(tier);
+  return {
+    id: `ticks:${tier}`,
+    path,
+    label,
     unit: 'tick',
     about: 'CPU time',
-    tier: id,
+    tier,
     sample: '500000000',
-  }));
+  };
+}
+
+export function useTierCharges(): Charge[] {
+  return useTiers().all.map(({ id, name }) => tierCharge(id, name));
 }

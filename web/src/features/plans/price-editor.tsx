@@ -9,6 +9,8 @@ import { type Charge, modelHints, modelLabels } from './meters.ts';
 import classes from './plans.module.css';
 import { type ErrorAt, usePricePreview } from './use-preview.ts';
 
+const USUAL_TICKS_PER_PRICE = '1000000';
+
 interface WorkingProps {
   price: Price;
   currency: string;
@@ -59,6 +61,12 @@ export function PriceEditor(props: PriceEditorProps) {
     onChange: (typed: string) => onChange({ ...draft, [name]: typed }),
   });
 
+  function chooseModel(next: PriceDraft['model']): void {
+    // A price meant for a million ticks must not slip in as the price of one.
+    const lacksPer = charge.tier && (model === 'none' || model === 'package') && !draft.per;
+    onChange({ ...draft, model: next, per: lacksPer ? USUAL_TICKS_PER_PRICE : draft.per });
+  }
+
   return (
     <PanelRow>
       <Stack gap={6} pb={4} role="group" aria-label={charge.label}>
@@ -75,7 +83,7 @@ export function PriceEditor(props: PriceEditorProps) {
             value={model}
             error={props.errorAt(charge.path)}
             onChange={({ currentTarget }) =>
-              onChange({ ...draft, model: currentTarget.value as PriceDraft['model'] })
+              chooseModel(currentTarget.value as PriceDraft['model'])
             }
           />
           {model === 'unit' && (

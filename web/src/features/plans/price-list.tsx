@@ -4,6 +4,7 @@ import { type Column, Table } from '../../ui/data-table.tsx';
 import { Muted } from '../../ui/figures.tsx';
 import { type Price, pricesByPath, type Terms } from './draft.ts';
 import { type Charge, modelLabels, reservations, useTierCharges } from './meters.ts';
+import classes from './plans.module.css';
 
 /** One line of words for each band, or for the whole of a price that has none. */
 function priceInWords(price: Price, unit: string, currency: string): string[] {
@@ -39,7 +40,7 @@ export function PriceList({ terms, currency }: { terms: Terms; currency: string 
       kind: 'figure',
       cell: ({ price, unit }) =>
         price ? (
-          <Stack gap={2} py={4}>
+          <Stack gap={2} py={4} className={classes.words}>
             {price.freeUnits && (
               <Muted>
                 First {formatDecimal(price.freeUnits)} {unit}s free, then

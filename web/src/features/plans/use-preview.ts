@@ -2,8 +2,9 @@ import { useDebouncedValue } from '@mantine/hooks';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { api, ApiError, type FieldError, unwrap } from '../../api/client.ts';
+import { useTiers } from '../../api/directory.ts';
 import type { Price, Terms } from './draft.ts';
-import { type Charge, reservations, useTierCharges } from './meters.ts';
+import { type Charge, reservations, tierCharge } from './meters.ts';
 
 const TYPING_PAUSE_MS = 250;
 
@@ -48,8 +49,11 @@ export type PlanPreview = ReturnType<typeof usePlanPreview>;
 /** A sample month, which the user can change, priced by the engine that writes invoices. */
 export function usePlanPreview(currency: string, terms: Terms) {
   const [typed, setTyped] = useState<Record<string, string | undefined>>({});
-  const tiers = useTierCharges().filter(({ tier }) => tier && Object.hasOwn(terms.ticks, tier));
-  const charges = [...tiers, ...reservations];
+  const tiers = useTiers();
+  // From the terms, so that no total leaves out the tiers while their names load.
+  const rankOf = (tier: string) => tiers.all.findIndex(({ id }) => id === tier);
+  const priced = Object.keys(terms.ticks).toSorted((a, b) => rankOf(a) - rankOf(b));
+  const charges = [...priced.map((tier) => tierCharge(tier, tiers.nameOf(tier))), ...reservations];
 
   const sampleOf = ({ id, sample }: Charge) => typed[id] ?? sample;
   const quantityOf = (charge: Charge) => sampleOf(charge).trim() || '0';

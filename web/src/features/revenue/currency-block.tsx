@@ -32,7 +32,7 @@ function useColours(groupBy: RevenueGroup): (key: string) => string {
   return (key) => {
     const position = directories[groupBy].all.findIndex(({ id }) => id === key);
     if (position >= 0) return seriesColour(position);
-    return neutralColours.others;
+    return key === '(reservations)' ? neutralColours.others : neutralColours.idle;
   };
 }
 
