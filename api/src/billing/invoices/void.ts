@@ -1,5 +1,6 @@
 import type { Database } from '../../platform/database.ts';
 import { conflict } from '../../platform/http/problem.ts';
+import { withdrawMail } from '../../platform/mail/outbox.ts';
 import { lockBooks } from '../../pricing/books-lock.ts';
 import { readInvoice } from './read.ts';
 
@@ -20,7 +21,10 @@ export async function voidInvoice(
     .set({ voided_at: now, void_reason: reason })
     .where((is) => is('id', '=', id).or('credits_id', '=', id))
     .where('voided_at', 'is', null)
-    .returning('number')
+    .returning(['id', 'number'])
     .execute();
+  for (const document of voided) {
+    await withdrawMail(db, { kind: 'document', about: document.id }, 'It was voided first.');
+  }
   return voided.map((document) => document.number);
 }
