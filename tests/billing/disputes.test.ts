@@ -74,8 +74,9 @@ test('a line has one open dispute at a time, and an invoice only so many', async
   expect(outcomes.sort()).toEqual(['201', '409 line', '409 line']);
   expect(await refusal(send('memory'))).toBe('422 line');
 
-  for (let count = 1; count < MAX_DISPUTES_PER_INVOICE; count++)
+  for (let count = 1; count < MAX_DISPUTES_PER_INVOICE; count++) {
     await answer(await open('placement'));
+  }
   expect(await refusal(send('placement'))).toBe('409 id');
 
   const { nextCursor } = await api.get(`/disputes?limit=${MAX_DISPUTES_PER_INVOICE - 1}`);

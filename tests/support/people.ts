@@ -64,6 +64,7 @@ export async function addUser(app: App, role: Role, tenant?: string) {
 }
 
 export async function addTenants(app: App, ...ids: string[]): Promise<void> {
-  for (const id of ids)
+  for (const id of ids) {
     await app.api.post('/tenants', { id, name: `Tenant ${id}`, currency: 'EUR' });
+  }
 }

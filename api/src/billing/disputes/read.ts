@@ -56,8 +56,9 @@ export async function listDisputes(db: Database, scope: TenantScope, query: Disp
   const before = readCursor(query.cursor, positionKey);
   if (before) matching = matching.where('disputes.position', '<', before);
   if (query.tenant) matching = matching.where('invoices.tenant_id', '=', query.tenant);
-  if (query.state)
+  if (query.state) {
     matching = matching.where('answered_at', query.state === 'open' ? 'is' : 'is not', null);
+  }
 
   const rows = await matching.limit(query.limit + 1).execute();
   return toPage(rows, query.limit, { keyOf: (row) => row.position, present });

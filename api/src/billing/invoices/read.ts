@@ -74,8 +74,9 @@ export function selectInvoices(db: Database, scope: TenantScope, filter: Invoice
   if (filter.month) matching = matching.where('invoices.month', '=', filter.month);
   if (filter.kind) matching = matching.where('invoices.kind', '=', filter.kind);
   if (filter.state) matching = matching.where(stateAt(now), '=', filter.state);
-  if (filter.search)
+  if (filter.search) {
     matching = matching.where('invoices.number', 'ilike', containing(filter.search));
+  }
   return matching;
 }
 
