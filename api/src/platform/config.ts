@@ -48,8 +48,9 @@ export class SetupError extends Error {}
 
 function smtpSettings(smtpUrl: string | undefined, from: string | undefined) {
   if (smtpUrl === undefined) return undefined;
-  if (from === undefined)
+  if (from === undefined) {
     throw new SetupError('SUBLET_MAIL_FROM: must be set with SUBLET_SMTP_URL');
+  }
   return { url: smtpUrl, from };
 }
 

@@ -15,7 +15,7 @@ import {
   STYLES,
   together,
 } from './layout.ts';
-import type { Typesetter } from './typeset.ts';
+import type { Style, Typesetter } from './typeset.ts';
 import { grouped, money } from './wording.ts';
 
 const { body, small, label, strong, large } = STYLES;
@@ -93,7 +93,7 @@ function sectionOf({ correction, month }: BillLine): string {
 }
 
 function totalsOf(setter: Typesetter, { document, currency, kind }: IssuedDocument): Strip[] {
-  const sumRow = (name: string, amount: string, style = body) =>
+  const sumRow = (name: string, amount: string, style: Style = body) =>
     row(setter, [TOTAL_LABEL, [name, style]], [TOTAL_AMOUNT, [money(amount, currency), style]]);
   const taxNotes = new Set(document.taxes.map(({ note }) => note));
 

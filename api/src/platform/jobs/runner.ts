@@ -1,4 +1,10 @@
-import { Logger as QueueLogger, parseCronItems, run, runMigrations } from 'graphile-worker';
+import {
+  Logger as QueueLogger,
+  parseCronItems,
+  run,
+  runMigrations,
+  type TaskList,
+} from 'graphile-worker';
 import { sql } from 'kysely';
 import type { Database } from '../database.ts';
 import { repeat, untilAborted } from '../repeat.ts';
@@ -52,6 +58,17 @@ function scheduleOf(tasks: Task[]) {
   );
 }
 
+function handlersOf(tasks: Task[]): TaskList {
+  const handlers: TaskList = {};
+  for (const task of tasks) {
+    // The result is dropped, since the queue gives a returned array a meaning of its own.
+    handlers[task.name] = async (payload) => {
+      await task.run(payload);
+    };
+  }
+  return handlers;
+}
+
 export function startJobRunner(services: Services, tasks: Task[]): Running {
   const { db, log } = services;
 
@@ -61,9 +78,7 @@ export function startJobRunner(services: Services, tasks: Task[]): Running {
       concurrency: CONCURRENT_JOBS,
       noHandleSignals: true,
       parsedCronItems: scheduleOf(tasks),
-      taskList: Object.fromEntries(
-        tasks.map((task) => [task.name, async (payload) => void (await task.run(payload))]),
-      ),
+      taskList: handlersOf(tasks),
     });
     // The runner gives up by itself after a long outage of the database.
     const gaveUp = new AbortController();
@@ -78,5 +93,9 @@ export function startJobRunner(services: Services, tasks: Task[]): Running {
     repeat({ name: 'The job queue', restMs: RESTART_MS, log }, runUntil),
     repeat({ name: 'Releasing jobs', restMs: LEASE_CHECK_MS, log }, () => releaseAbandonedJobs(db)),
   ];
-  return { stop: async () => void (await Promise.all(parts.map((part) => part.stop()))) };
+  return {
+    async stop() {
+      await Promise.all(parts.map((part) => part.stop()));
+    },
+  };
 }
