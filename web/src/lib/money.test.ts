@@ -12,6 +12,8 @@ test('an amount keeps every digit, however large', () => {
 test('a unit price is not rounded, and says how many units it buys', () => {
   expect(formatUnitPrice('0.004', 'EUR', '1000000')).toBe('€0.004 per million');
   expect(formatUnitPrice('0.000000000001', 'EUR')).toBe('€0.000000000001');
+  expect(formatUnitPrice('0', 'EUR')).toBe('€0.00');
+  expect(formatUnitPrice('5', 'JPY')).toBe('¥5');
   expect(formatUnitPrice('0.5', 'EUR', '3600')).toBe('€0.50 per 3,600');
 });
 

@@ -36,10 +36,11 @@ export function formatDecimal(decimal: string): string {
   return write(decimal, decimalsOf(decimal));
 }
 
-/** Such as "€0.004 per million". A price keeps all its digits, and a part of a unit has two. */
+/** Such as "€0.004 per million". A price keeps all its digits, and has at least the currency's. */
 export function formatUnitPrice(unitPrice: string, currency: string, per = '1'): string {
-  const decimals = decimalsOf(unitPrice);
-  const price = write(unitPrice, decimals === 1 ? 2 : decimals, currency);
+  const usual = new Intl.NumberFormat('en', { style: 'currency', currency }).resolvedOptions();
+  const decimals = Math.max(decimalsOf(unitPrice), usual.minimumFractionDigits ?? 0);
+  const price = write(unitPrice, decimals, currency);
   return per === '1' ? price : `${price} per ${NAMED_PER[per] ?? formatDecimal(per)}`;
 }
 

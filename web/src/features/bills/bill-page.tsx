@@ -99,11 +99,11 @@ function MonthsBill({ tenant, parent }: SubpageProps) {
               <Stat
                 label={states[bill.state].total}
                 value={<Money amount={bill.total} currency={bill.currency} />}
-                note={
-                  <>
-                    <Money amount={bill.subtotal} currency={bill.currency} /> before tax
-                  </>
-                }
+                note="With tax"
+              />
+              <Stat
+                label="Before tax"
+                value={<Money amount={bill.subtotal} currency={bill.currency} />}
               />
               {bill.state === 'running' && <ForecastStat tenant={tenant.id} />}
               <Stat label="Plan" value={bill.plan.name} note={`Prices in ${bill.currency}`} />

@@ -28,7 +28,7 @@ function ThisMonthStat({ tenant }: { tenant: string }) {
         <Link to="/tenants/$id/bill" params={{ id: tenant }}>
           {isZero(late)
             ? 'The bill, before tax'
-            : `Before tax and ${formatMoney(late, bill.currency)} of late usage`}
+            : `Before tax, plus ${formatMoney(late, bill.currency)} for late usage`}
         </Link>
       }
     />

@@ -76,7 +76,9 @@ function BudgetUse({ costs, budget }: { costs: Costs; budget: string }) {
           value={percentFor(forecast ?? amount) - percentFor(amount)}
         />
       </Progress.Root>
-      <Muted>{detail}</Muted>
+      <Muted>
+        {detail} {forecast !== null && 'The paler part of the bar is the forecast.'}
+      </Muted>
     </Stack>
   );
 }

@@ -119,8 +119,8 @@ export function Preemption({ costs: { tasks } }: { costs: Costs }) {
     <Panel title="Preempted turns">
       <Stack gap="xs">
         <Text size="sm">
-          <b>{formatShare(preempted, ticks)}</b> of this month's CPU time (
-          <Ticks value={preempted} />) went to turns that ran until the scheduler ended them.
+          <Ticks value={preempted} />, or <b>{formatShare(preempted, ticks)}</b> of this month's CPU
+          time, went to turns that ran until the scheduler ended them.
         </Text>
         <Progress.Root size={8} aria-hidden>
           <Progress.Section value={percentOf(preempted, ticks)} />

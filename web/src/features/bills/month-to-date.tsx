@@ -7,7 +7,7 @@ import { BudgetPanel } from './budget.tsx';
 import { CostByTask, CostByTier, Preemption } from './cost-panels.tsx';
 import { useCostsThisMonth } from './use-costs.ts';
 
-/** What a tenant will pay this month, and why. `children` go under the budget. */
+/** What a tenant will pay this month, and why. `children` go beside the budget. */
 export function MonthToDate({ tenant, children }: { tenant: string; children?: ReactNode }) {
   const source = useCostsThisMonth(tenant);
   const profile = useApi('/tenants/{id}/billing', { path: { id: tenant } }).data;
@@ -17,21 +17,23 @@ export function MonthToDate({ tenant, children }: { tenant: string; children?: R
       <BillStats tenant={tenant} />
       <Loaded source={source} lines={6}>
         {(costs) => (
-          <Columns
-            main={
-              <>
-                <CostByTask costs={costs} />
-                <CostByTier costs={costs} />
-              </>
-            }
-            side={
-              <>
-                {profile && <BudgetPanel costs={costs} profile={profile} />}
-                {children}
-                <Preemption costs={costs} />
-              </>
-            }
-          />
+          <>
+            <Columns
+              main={
+                <>
+                  {profile && <BudgetPanel costs={costs} profile={profile} />}
+                  <CostByTask costs={costs} />
+                </>
+              }
+              side={
+                <>
+                  {children}
+                  <CostByTier costs={costs} />
+                </>
+              }
+            />
+            <Preemption costs={costs} />
+          </>
         )}
       </Loaded>
     </>

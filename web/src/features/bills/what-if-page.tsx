@@ -90,7 +90,7 @@ function Comparison({ whatIf, movesTier }: { whatIf: WhatIf; movesTier: boolean 
             key={label}
             label={label}
             value={<Money amount={subtotal} currency={currency} />}
-            note="Before tax"
+            note="Before tax, with any late usage"
           />
         ))}
         <DifferenceStat whatIf={whatIf} />
@@ -126,6 +126,7 @@ function WhatIfForTenant({ tenant, parent }: SubpageProps) {
       actions={<MonthPicker value={month} onChange={(next) => update({ month: next })} />}
     >
       <Choices tenant={tenant} />
+      {!plan && !tier && <Notice tone="calm">Choose a plan or a tier to compare.</Notice>}
       <Loaded source={source} lines={8}>
         {(whatIf) => <Comparison whatIf={whatIf} movesTier={tier !== undefined} />}
       </Loaded>

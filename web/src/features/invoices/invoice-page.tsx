@@ -74,6 +74,17 @@ function Summary({ invoice }: { invoice: Invoice }) {
   );
 }
 
+function AmountDue({ invoice }: { invoice: Invoice }) {
+  const { month, balance, currency, dueOn } = invoice;
+  if (!isOwed(invoice) || !dueOn) return `For ${formatMonth(month)}`;
+  return (
+    <>
+      For {formatMonth(month)} · <Money amount={balance} currency={currency} /> due by{' '}
+      <Day on={dueOn} />
+    </>
+  );
+}
+
 function InvoiceView({ invoice }: { invoice: Invoice }) {
   const mayManage = useSession().may('invoices.manage');
   const { id, number, voidedAt, document } = invoice;
@@ -85,6 +96,7 @@ function InvoiceView({ invoice }: { invoice: Invoice }) {
       title={`${kinds[invoice.kind]} ${number}`}
       parent={{ label: 'Invoices', to: '/invoices' }}
       badges={<InvoiceState invoice={invoice} />}
+      description={<AmountDue invoice={invoice} />}
       actions={
         <>
           <ExportButton label="Download PDF" fileName={`${number}.pdf`} fetchFile={fetchPdf} />
@@ -107,7 +119,7 @@ function InvoiceView({ invoice }: { invoice: Invoice }) {
           )}
           <PaymentsPanel invoice={invoice} />
           <CreditNotesPanel invoice={invoice} />
-          <MailPanel invoice={invoice} />
+          {mayManage && <MailPanel invoice={invoice} />}
         </div>
       </div>
     </Page>

@@ -1,7 +1,6 @@
 import { Group, Text } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
-import { useSession } from '../../api/session.ts';
 import { Confirm, DialogButton } from '../../ui/dialogs.tsx';
 import { Muted, RelativeTime } from '../../ui/figures.tsx';
 import { Panel, PanelRow } from '../../ui/panel.tsx';
@@ -68,10 +67,9 @@ function ResendButton({ invoice }: { invoice: Invoice }) {
 }
 
 export function MailPanel({ invoice }: { invoice: Invoice }) {
-  const mayManage = useSession().may('invoices.manage');
   const source = useApi('/invoices/{id}/mail', { path: { id: invoice.id } });
   return (
-    <Panel title="Mail" flush actions={mayManage && <ResendButton invoice={invoice} />}>
+    <Panel title="Mail" flush actions={<ResendButton invoice={invoice} />}>
       <Loaded source={source} lines={1}>
         {({ items }) =>
           items.length > 0 ? (

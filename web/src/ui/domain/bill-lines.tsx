@@ -34,7 +34,7 @@ export function Quantity({ value, unit }: { value: string; unit: string | null }
   const isCpuTime = unit === 'ticks' && /^\d+$/.test(value);
   return (
     <data value={value} title={isCpuTime ? `${formatDuration(value)} of CPU` : undefined}>
-      {formatDecimal(value)} {unit && <Muted>{unit}</Muted>}
+      {formatDecimal(value)} {unit && <span className={classes.unit}>{unit}</span>}
     </data>
   );
 }
@@ -57,6 +57,7 @@ function LineRows({ line, currency, breakdown, action }: BillLinesProps & { line
         <BillRow
           key={step.label}
           kind="step"
+          depth={1}
           label={step.label.replace(/\d+(\.\d+)?/g, formatDecimal)}
           quantity={formatDecimal(step.quantity)}
           unitPrice={formatUnitPrice(step.unitPrice, currency, step.per)}
