@@ -41,7 +41,12 @@ test('an invited tenant sees only its own, on a phone', async ({ owner: page, su
     'Overview',
     'Usage',
     'Tasks',
+    'Bill',
+    'Invoices',
+    'What if',
+    'Plans',
     'Account',
+    'Billing details',
     'API tokens',
     'API reference',
   ]);

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { resetPassword } from '@sublet/api/access/bootstrap';
 import { repositoryRoot } from '@sublet/infra/system/host';
+import { addMonths } from '@sublet/schemas/months';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startApp } from '../support/app.ts';
 import { createBrowser } from '../support/people.ts';
@@ -56,6 +57,41 @@ async function devicesWithGaps() {
 
 const total = async (path) => (await app.api.get(path)).total;
 
+/** Oldest first. */
+const documents = async () => (await app.api.get('/invoices')).items.reverse();
+
+const lateLines = ({ lines }) => lines.filter(({ correction }) => correction === 'late');
+
+async function expectInvoicesStagedOnce(lastMonth) {
+  const all = await documents();
+  expect(
+    all.map(({ tenant, month, kind, state, openDisputes }) => [
+      tenant,
+      month === lastMonth ? kind : 'earlier',
+      // With no days to pay, one invoice turns overdue at midnight.
+      state.replace('overdue', 'open'),
+      openDisputes,
+    ]),
+  ).toEqual([
+    ['demo-airwatch', 'earlier', 'paid', 0],
+    ['demo-airwatch', 'invoice', 'open', 0],
+    ['demo-airwatch', 'credit_note', 'issued', 0],
+    ['demo-kerbside', 'invoice', 'void', 0],
+    ['demo-kerbside', 'invoice', 'paid', 0],
+    ['demo-quietmap', 'invoice', 'open', 0],
+    ['demo-gridsense', 'invoice', 'open', 1],
+  ]);
+
+  const { document, payments, disputes } = await app.api.get(`/invoices/${all[1].id}`);
+  expect(payments).toMatchObject([{ amount: '50.00' }]);
+  expect(disputes).toMatchObject([{ state: 'answered', creditNote: { id: all[2].id } }]);
+  expect(lateLines(document)).toMatchObject([{ month: all[0].month, tier: 'deadline' }]);
+
+  const thisMonth = addMonths(lastMonth, 1);
+  const running = await app.api.get(`/tenants/demo-airwatch/bill?month=${thisMonth}`);
+  expect(lateLines(running)).toContainEqual(expect.objectContaining({ month: lastMonth }));
+}
+
 /** A device that is busy through every hour and has nothing staged. */
 async function hourlyActivity(from, to) {
   const query = new URLSearchParams({ device: 'demo-street-01', interval: 'hour', from, to });
@@ -67,6 +103,9 @@ test('the demo survives being killed, and what users do to it', { timeout: 600_0
   const now = new Date();
   const from = new Date(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() - 1)).toISOString();
   const to = new Date(now.getTime() - (now.getTime() % HOUR_MS)).toISOString();
+
+  const company = { ...(await app.api.get('/company')), name: 'Entered by a user' };
+  await app.api.put('/company', company);
 
   const killedEnrolling = startDemo();
   await expect.poll(() => total('/devices'), { ...PATIENT, interval: 10 }).toBeGreaterThan(0);
@@ -93,6 +132,12 @@ test('the demo survives being killed, and what users do to it', { timeout: 600_0
     .poll(async () => (await app.api.get('/devices/demo-street-03')).certificates[0].state)
     .toBe('revoked');
 
+  const killedInvoicing = startDemo();
+  await expect
+    .poll(async () => (await documents()).length, { ...PATIENT, interval: 20 })
+    .toBeGreaterThan(2);
+  await killedInvoicing.stop('SIGKILL');
+
   const resumed = startDemo();
   expect(await resumed.signIns()).toEqual([
     signIns[0],
@@ -100,6 +145,9 @@ test('the demo survives being killed, and what users do to it', { timeout: 600_0
     signIns[3],
   ]);
   await expect.poll(devicesWithGaps, PATIENT).toEqual(['demo-street-02', 'demo-street-03']);
+
+  await expectInvoicesStagedOnce(from.slice(0, 7));
+  expect(await app.api.get('/company')).toEqual(company);
 
   // An hour counted twice would be too long, and only a restart's down time makes one short.
   const hours = await hourlyActivity(from, to);
