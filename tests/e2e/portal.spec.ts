@@ -76,7 +76,8 @@ test('a tenant follows and questions its bill, on a phone', async ({ page, suble
   });
 
   await test.step('it tries another tier', async () => {
-    await page.goto('/tenants/tides/what-if');
+    await button(page, 'Menu').click();
+    await page.getByRole('link', { name: 'What if' }).click();
     await page.getByLabel('Tier', { exact: true }).selectOption('spot');
     await expect(stat(page, 'What if')).toContainText('€4.80');
     await expect(stat(page, 'Difference')).toContainText('€7.20 less');

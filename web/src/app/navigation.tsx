@@ -124,6 +124,11 @@ const sections: { title?: string; destinations: Destination[] }[] = [
   },
 ];
 
+/** `Link` cannot type the parameters of a path that is a variable, so the id is filled in here. */
+function withTenant(to: LinkProps['to'], tenantId = ''): LinkProps['to'] {
+  return to?.replace('$id', tenantId) as LinkProps['to'];
+}
+
 export function Navigation({ onNavigate }: { onNavigate: () => void }) {
   const { may, tenant } = useSession();
   const allowed = sections
@@ -141,8 +146,7 @@ export function Navigation({ onNavigate }: { onNavigate: () => void }) {
           {destinations.map(({ label, to, icon: Glyph, exact, badge: Badge }) => (
             <Link
               key={label}
-              to={to}
-              params={() => ({ id: tenant?.id })}
+              to={withTenant(to, tenant?.id)}
               className={classes.link}
               activeOptions={{ exact, includeSearch: false }}
               onClick={onNavigate}
