@@ -1,6 +1,6 @@
 import { expect } from '@playwright/test';
 import { addMonths, monthOf, startOfMonth } from '@sublet/schemas/months';
-import { button, confirm, expectAccessible, row, stat, test } from './fixtures.ts';
+import { button, confirm, expectAccessible, report, row, stat, test } from './fixtures.ts';
 
 // Finalising every draft would reach the other tests' tenants.
 test.use({ installation: 'month-end' });
@@ -12,6 +12,7 @@ const tenants = [
   { id: 'alpha', name: 'Alpha', currency: 'EUR', unitPrice: '10.10' },
   { id: 'beta', name: 'Beta', currency: 'EUR', unitPrice: '20.20' },
   { id: 'gamma', name: 'Gamma', currency: 'EUR', unitPrice: '0.05' },
+  { id: 'unpriced', name: 'Unpriced', currency: 'EUR', unitPrice: '1' },
   { id: 'kyoto', name: 'Kyoto', currency: 'JPY', unitPrice: '1500' },
 ];
 
@@ -29,8 +30,11 @@ test.beforeAll(async ({ sublet }) => {
     await api.post('/tasks', { id, tenant: id, tier: 'standard' });
     await api.post('/placements', { task: id, device: 'meter-1', since: startOfMonth(month) });
   }
-  await device.report({ epoch: 'e1', seq: 1, elapsedMs: 1000, tasks: [] });
+  // No plan here has a price for this tier.
+  const tasks = [{ task: 'unpriced', tier: 'spot', ticks: 1000 }];
+  await device.report(report({}, { tasks, time: Date.parse(`${month}-02T00:00:00Z`) }));
   await device.end();
+  await api.post('/holds/review', { decision: 'accept', cause: 'tier_not_given' });
 });
 
 test('a month is reviewed and finalised', async ({ owner: page }) => {
@@ -40,8 +44,8 @@ test('a month is reviewed and finalised', async ({ owner: page }) => {
   await test.step('the overview leads to the drafts', async () => {
     await page.goto('/');
     await expect(stat(page, 'Forecast, JPY')).toContainText('¥1,500');
-    await page.getByRole('link', { name: 'Review 4 drafts to finalise' }).click();
-    await expect(stat(page, 'Total in EUR')).toContainText('€30.35');
+    await page.getByRole('link', { name: 'Review 5 drafts to finalise' }).click();
+    await expect(stat(page, 'Total in EUR')).toContainText('€31.35');
     await expectAccessible(page);
   });
 
@@ -66,12 +70,17 @@ test('a month is reviewed and finalised', async ({ owner: page }) => {
     await confirm(page, 'Finalise');
     await expect(row(drafts, 'Alpha')).toContainText('Finalised');
 
+    await expect(button(row(drafts, 'Unpriced'), 'Finalise')).toHaveAccessibleDescription(
+      /no price/,
+    );
     await button(page, 'Finalise all').click();
     await expect(dialog).toContainText('2 drafts in EUR€20.25');
     await expect(dialog).toContainText('1 draft in JPY¥1,500');
     await confirm(page, 'Finalise 3 drafts');
     await expect(page.getByText('Finalised 3 drafts.')).toBeVisible();
-    await expect(button(page, 'Finalise all')).toHaveAccessibleDescription(/no draft left/);
+    const skipped = page.getByRole('table', { name: 'Skipped tenants' });
+    await expect(row(skipped, 'Unpriced')).toContainText('no price for ticks in spot');
+    await expect(button(page, 'Finalise all')).toHaveAccessibleDescription(/must be fixed/);
   });
 
   await test.step('revenue keeps the currencies apart', async () => {
@@ -80,7 +89,7 @@ test('a month is reviewed and finalised', async ({ owner: page }) => {
     await expect(page.getByRole('table', { name: 'in JPY' })).not.toContainText('Beta');
     await page.getByLabel('Group by').selectOption('By fleet');
     await expect(row(page.getByRole('table', { name: 'in EUR' }), 'Default')).toContainText(
-      '€30.35',
+      '€31.35',
     );
     await expectAccessible(page);
   });

@@ -61,4 +61,18 @@ test('a plan is edited with a live preview, and a bad band is refused', async ({
     await expect(row(history, 'Bulk')).toContainText('Scheduled');
     await expect(row(history, 'Default plan')).toContainText('Current');
   });
+
+  await test.step('an operator reads the plan, and cannot change it', async () => {
+    const operator = { email: 'plan-reader@example.com', password: 'a password for tests' };
+    const { link } = await sublet.api.post('/users', { email: operator.email, role: 'operator' });
+    const token = new URL(link).hash.slice(1);
+    await sublet.api.post('/invitations/accept', { token, password: operator.password });
+    await page.context().clearCookies();
+    await expect(await page.request.post('/api/v1/session', { data: operator })).toBeOK();
+
+    await page.goto('/plans/bulk');
+    await expect(preview).toContainText('Total before tax€29.20');
+    await expect(page.getByRole('main').getByRole('button')).toHaveCount(0);
+    await expect(page.getByRole('link', { name: 'Change prices' })).toBeHidden();
+  });
 });

@@ -14,6 +14,10 @@ import { totalsByCurrency } from './totals.ts';
 
 type Draft = Schemas['Draft'];
 
+const CONSEQUENCES =
+  'takes the next number, is mailed to the tenant if mail is set up, and can then only be ' +
+  'voided or credited. Usage that arrives later goes on the next invoice.';
+
 export function blockerOf({ warnings }: Draft): string | undefined {
   return warnings.find(({ stops }) => stops === 'all')?.message;
 }
@@ -35,9 +39,7 @@ export function FinaliseOne({ draft, month, onClose }: Closable & { draft: Draft
       onClose={onClose}
     >
       The draft comes to <b>{formatMoney(total, currency)}</b> with tax
-      {warnings.length > 0 && `, and has ${plural(warnings.length, 'warning')}`}. It takes the next
-      number and can no longer be changed, only voided or credited. Usage that arrives later goes on
-      the next invoice.
+      {warnings.length > 0 && `, and has ${plural(warnings.length, 'warning')}`}. It {CONSEQUENCES}
     </Confirm>
   );
 }
@@ -80,10 +82,7 @@ export function FinaliseAll({ drafts, month, onDone, onClose }: FinaliseAllProps
       onClose={onClose}
     >
       <Facts facts={Object.fromEntries(totals)} />
-      <Text size="sm">
-        Totals include tax. Each draft takes the next number and can no longer be changed, only
-        voided or credited. Usage that arrives later goes on the next invoice.
-      </Text>
+      <Text size="sm">Totals include tax. Each draft {CONSEQUENCES}</Text>
       {warned > 0 && (
         <Notice tone="warn">{plural(warned, 'draft')} will be finalised despite warnings.</Notice>
       )}

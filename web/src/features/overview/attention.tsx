@@ -54,7 +54,7 @@ function concernsOf({ attention, devices }: Schemas['Overview']): Concern[] {
 }
 
 export function Attention({ overview }: { overview: Schemas['Overview'] }) {
-  const all = [...concernsOf(overview), ...useBillingConcerns()];
+  const all = [...useBillingConcerns(), ...concernsOf(overview)];
   const concerns = all.filter(({ count }) => count > 0);
   return (
     <Panel title="Needs attention" flush>

@@ -1,9 +1,9 @@
-import { Stack } from '@mantine/core';
+import { Stack, Text } from '@mantine/core';
 import { formatDecimal, formatUnitPrice, isZero } from '../../lib/money.ts';
 import { type Column, Table } from '../../ui/data-table.tsx';
 import { Muted } from '../../ui/figures.tsx';
 import { type Price, pricesByPath, type Terms } from './draft.ts';
-import { type Charge, modelLabels, reservations, useTierCharges } from './meters.ts';
+import { type Charge, modelHints, modelLabels, reservations, useTierCharges } from './meters.ts';
 import classes from './plans.module.css';
 
 /** One line of words for each band, or for the whole of a price that has none. */
@@ -49,6 +49,11 @@ export function PriceList({ terms, currency }: { terms: Terms; currency: string 
             {priceInWords(price, unit, currency).map((words) => (
               <div key={words}>{words}</div>
             ))}
+            {'bands' in price && (
+              <Text size="xs" c="dimmed">
+                {modelHints[price.model]}
+              </Text>
+            )}
           </Stack>
         ) : (
           <Muted>Not offered</Muted>
