@@ -48,6 +48,7 @@ export const exportRoutes: Route[] = [
       await sendCsv(response, {
         name: `${await fileStem(db, query, actor.tenantId)}-focus.csv`,
         header: [...focusTable.columns],
+        isForPrograms: true,
         rows: exportRows(db, focusTable, query, actor.tenantId),
       });
     },

@@ -21,7 +21,13 @@ function asInertText(cell: string): string {
 
 export async function sendCsv(
   response: Response,
-  file: { name: string; header: string[]; rows: Iterable<CsvRow> | AsyncIterable<CsvRow> },
+  file: {
+    name: string;
+    header: string[];
+    rows: Iterable<CsvRow> | AsyncIterable<CsvRow>;
+    /** For programs rather than spreadsheets: no byte order mark. */
+    isForPrograms?: boolean;
+  },
 ): Promise<void> {
   if (downloads >= MAX_DOWNLOADS) {
     throw new Problem(429, `${MAX_DOWNLOADS} downloads are under way. Try again shortly.`);
@@ -29,7 +35,7 @@ export async function sendCsv(
   response.attachment(file.name).setTimeout(STALL_TIMEOUT_MS);
   const encoder = stringify({
     // Without the mark, Excel reads UTF-8 as the system's code page.
-    bom: true,
+    bom: !file.isForPrograms,
     header: true,
     columns: file.header,
     record_delimiter: 'windows',
