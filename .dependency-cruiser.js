@@ -1,5 +1,16 @@
 /** The API's domains, each of which may import only those before it. */
-const DOMAINS = ['platform', 'pki', 'access', 'pricing', 'fleet', 'metering', 'billing'];
+const DOMAINS = [
+  'platform',
+  'pki',
+  'access',
+  'webhooks',
+  'pricing',
+  'fleet',
+  'metering',
+  'billing',
+  'control',
+  'alerts',
+];
 
 /** What each workspace may not import. */
 const OUT_OF_REACH = {

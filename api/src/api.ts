@@ -4,6 +4,7 @@ import { authenticate } from './access/authenticate.ts';
 import { startAccessSweep } from './access/sweep.ts';
 import { billingMailPreparers } from './billing/mail/preparers.ts';
 import { billingTasks } from './billing/schedule/tasks.ts';
+import { startControlJobs } from './control/jobs.ts';
 import { startRevocationEnforcement } from './fleet/certificates/enforcement.ts';
 import { startIngest } from './metering/ingest/ingest.ts';
 import { startJournalFolding } from './metering/jobs.ts';
@@ -72,6 +73,7 @@ export async function startApi(config: Config): Promise<Api> {
     if (config.roles.includes('ingest')) checks.ingest = keep(startIngest(services)).isReady;
     if (config.roles.includes('jobs')) {
       keep(startJournalFolding(services));
+      startControlJobs(services).forEach(keep);
       keep(startAccessSweep(services));
       keep(startRevocationEnforcement(services));
       const tasks = [mailTask(services, billingMailPreparers), ...billingTasks(services)];

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { authenticate } from './access/authenticate.ts';
 import { accessRoutes } from './access/routes.ts';
 import { billingRoutes } from './billing/routes.ts';
+import { controlRoutes } from './control/routes.ts';
 import { fleetRoutes } from './fleet/routes.ts';
 import { meteringRoutes } from './metering/routes.ts';
 import { liveRoute } from './platform/http/live-route.ts';
@@ -32,6 +33,7 @@ export const routes: Route[] = [
   ...meteringRoutes,
   ...pricingRoutes,
   ...billingRoutes,
+  ...controlRoutes,
   ...accessRoutes,
   liveRoute(authenticate),
   getOpenApi,

@@ -39,6 +39,17 @@ const whoMay = {
   'POST /tenants/{id}/archive': MANUFACTURER,
   'POST /tenants/{id}/restore': MANUFACTURER,
 
+  'GET /devices/{id}/desired': STAFF,
+  'GET /bans': SIGNED_IN,
+  'GET /bans/{id}': SIGNED_IN,
+  'GET /bans/{id}/devices': SIGNED_IN,
+  'GET /automatic-bans': SIGNED_IN,
+  'GET /crashes': SIGNED_IN,
+  'POST /bans': OPERATORS,
+  'POST /bans/preview': OPERATORS,
+  'POST /bans/{id}/lift': OPERATORS,
+  'POST /automatic-bans/clear': OPERATORS,
+
   'GET /tiers': SIGNED_IN,
   'GET /tasks': SIGNED_IN,
   'GET /tasks/{id}': SIGNED_IN,
@@ -134,6 +145,7 @@ const whoMay = {
 const CHANGES_NOTHING = [
   'POST /prices/preview',
   'POST /plans/preview',
+  'POST /bans/preview',
   'POST /invitations/inspect',
   'POST /devices/import/preview',
 ];

@@ -26,6 +26,7 @@ declare module '../platform/database.ts' {
       tax_note: string | null;
       payment_terms_days: number | null;
       monthly_budget: string | null;
+      budget_action: Generated<'warn' | 'spot' | 'stop'>;
     };
     document_numbers: { kind: DocumentKind; prefix: string; last_number: number };
     invoices: {

@@ -1,4 +1,5 @@
 import type { Chip } from '@sublet/schemas/http/fleets';
+import type { SchedulingPolicy, TierKind } from '@sublet/schemas/mqtt/desired';
 import type { Generated } from 'kysely';
 
 interface TaskShape {
@@ -11,7 +12,16 @@ interface TaskShape {
 declare module '../platform/database.ts' {
   interface Tables {
     fleets: { id: string; name: string; chip: Chip; created_at: Generated<Date> };
-    tiers: { id: string; name: string; position: Generated<number> };
+    tiers: {
+      id: string;
+      name: string;
+      position: Generated<number>;
+      kind: TierKind;
+      weight: number;
+      slice_ms: number;
+      budget_ms: number | null;
+      period_ms: number | null;
+    };
     tenants: {
       id: string;
       name: string;
@@ -55,6 +65,9 @@ declare module '../platform/database.ts' {
       until: Date | null;
       added_in_version: number;
       removed_in_version: number | null;
+      changed_in_version: number | null;
+      ban_cleared_in_version: number | null;
     };
+    desired_outbox: { device_id: string; version: number };
   }
 }

@@ -10,6 +10,7 @@ declare module '../platform/database.ts' {
       overdue_at: Date | null;
       last_seen_at: Date | null;
       clock_flagged: boolean;
+      confirmed_version: string;
     };
     reported_bans: { device_id: string; task_id: string; cause: string; until: Date | null };
     holds: {

@@ -49,6 +49,28 @@ export async function openSession(url: string, onLost: () => void): Promise<pg.C
   return client;
 }
 
+/** Does `work` unless another process holds the lock. Its signal aborts if the lock is lost. */
+export async function whileHoldingLock(
+  url: string,
+  name: string,
+  stopping: AbortSignal,
+  work: (signal: AbortSignal) => Promise<void>,
+): Promise<boolean> {
+  const lost = new AbortController();
+  const session = await openSession(url, () => lost.abort());
+  try {
+    const { rows } = await session.query<{ claimed: boolean }>(
+      'SELECT pg_try_advisory_lock(hashtext($1)) AS claimed',
+      [name],
+    );
+    const claimed = rows[0]?.claimed === true;
+    if (claimed) await work(AbortSignal.any([stopping, lost.signal]));
+    return claimed;
+  } finally {
+    await session.end();
+  }
+}
+
 /** Runs several queries against one moment, so that their figures agree. */
 export function inSnapshot<T>(db: Database, read: (db: Database) => Promise<T>): Promise<T> {
   return db.transaction().setIsolationLevel('repeatable read').execute(read);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { amount, comparable, decimal } from '../money.ts';
-import { textLine } from './common.ts';
+import { instant, textLine } from './common.ts';
 import { displayName } from './listing.ts';
 
 /** A person's text that may run over several lines, which end in `\n` however they were sent. */
@@ -59,7 +59,13 @@ export const billingDetails = z.strictObject({
 });
 export type BillingDetails = z.infer<typeof billingDetails>;
 
+export const budgetAction = z.enum(['warn', 'spot', 'stop']).meta({
+  id: 'BudgetAction',
+  description: "What happens to the tenant's tasks once its budget is spent.",
+});
+
 export const budgetChange = z.strictObject({
+  action: budgetAction.optional().meta({ description: 'By default, as it was.' }),
   monthlyBudget: decimal.nullable().meta({ description: 'Before tax. Null for no budget.' }),
 });
 
@@ -80,6 +86,8 @@ export const billingProfile = z
     ...billingDetails.shape,
     ...billingTerms.shape,
     monthlyBudget: amount.nullable().meta({ description: 'Before tax.' }),
+    budgetAction,
+    budgetActingSince: instant.nullable().meta({ description: 'Set while that is in effect.' }),
     companyPaymentTermsDays: z.int(),
   })
   .meta({ id: 'BillingProfile' });

@@ -58,5 +58,7 @@ export const liveTopic = z.enum([
   'access',
   'audit',
   'billing',
+  'control',
+  'desired',
 ]);
 export type LiveTopic = z.infer<typeof liveTopic>;

@@ -90,6 +90,7 @@ export const overview = z
     placements: z.int(),
     attention: z.object({
       holds: z.int(),
+      devicesPending: z.int().meta({ description: 'With a change that they have not confirmed.' }),
       clockFlaggedDevices: z.int(),
       devicesWithBans: z.int(),
       devicesRefused: z.int().meta({ description: 'With a message refused in the last 24 hours.' }),

@@ -27,6 +27,7 @@ export const device = z
     taskCount: z.int().meta({ description: 'Tasks placed on it.' }),
     bannedCount: z.int().meta({ description: 'Tasks that it reports banned.' }),
     desiredVersion: z.int(),
+    pending: z.boolean().meta({ description: 'It has not confirmed that version.' }),
     enrolledAt: instant,
     archivedAt: instant.nullable(),
   })
@@ -57,6 +58,7 @@ function filterFields<Flag extends z.ZodType<boolean>>(flag: Flag) {
     clockFlagged: when('Its clock is not trusted.'),
     banned: when('It reports a task banned: with `task` or `tenant`, one of those.'),
     refused: when('A message of its was refused in the last 24 hours.'),
+    pending: when('It has not confirmed its desired version.'),
     held: when('It has usage held for review.'),
   };
 }

@@ -20,6 +20,7 @@ export const placement = z
     device: z.string(),
     presence,
     banned: z.boolean().meta({ description: 'It is open, and the device reports it banned.' }),
+    pending: z.boolean().meta({ description: 'Its device has yet to confirm its last change.' }),
     since: instant,
     until: instant.nullable(),
   })

@@ -21,6 +21,7 @@ export const task = z
     codeBytes: z.int(),
     deviceCount: z.int().meta({ description: 'Devices that it is placed on.' }),
     bannedCount: z.int().meta({ description: 'Those of them that report it banned.' }),
+    pendingCount: z.int().meta({ description: 'Those yet to confirm its last change.' }),
     createdAt: instant,
     archivedAt: instant.nullable(),
   })

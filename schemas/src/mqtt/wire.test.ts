@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
+import { desired } from './desired.ts';
 import { ack, report } from './report.ts';
 import { status } from './status.ts';
 
-describe.each(Object.entries({ report, status, ack }))('%s', (name, schema) => {
+describe.each(Object.entries({ report, status, ack, desired }))('%s', (name, schema) => {
   const file = new URL(`../../examples/${name}.json`, import.meta.url);
   const { accepted, refused } = JSON.parse(readFileSync(file, 'utf8'));
 

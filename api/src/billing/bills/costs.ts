@@ -33,3 +33,12 @@ export async function readCosts(
     ...costsByTask(linesOfMonth(account, measures, month), measures, digits),
   };
 }
+
+/** The running month's own charges so far, before tax: what a budget is measured against. */
+export async function readAmountToDate(db: Database, tenantId: string, now: Date): Promise<string> {
+  const month = monthOf(now);
+  const account = await readAccount(db, tenantId);
+  const digits = minorDigits(account.currency);
+  const lines = linesOfMonth(account, await readMeasures(db, tenantId, [month], now), month);
+  return writeUnits(unitsIn(lines, digits), digits);
+}

@@ -22,9 +22,8 @@ async function readDeviceWarnings(db: Database, tenantId: string, month: string)
   const to = endOfMonth(month);
   const { rows } = await sql<{ kind: DeviceWarningKind; count: number; devices: string[] }>`
     WITH placed AS (
-      SELECT placements.*, last_seen_at,
-        coalesce((state #>> '{live,latest,desiredVersion}')::bigint, 0) AS confirmed_version
-      FROM placements JOIN tasks ON tasks.id = task_id LEFT JOIN device_states USING (device_id)
+      SELECT placements.*, last_seen_at, confirmed_version
+      FROM placements JOIN tasks ON tasks.id = task_id JOIN device_presence USING (device_id)
       WHERE tenant_id = ${tenantId} AND greatest(since, ${from}) < least(until, ${to})
     ),
     findings (kind, device_id) AS (

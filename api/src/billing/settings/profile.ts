@@ -7,7 +7,7 @@ import { minorDigits } from '@sublet/schemas/money';
 import { sql, type UpdateObject } from 'kysely';
 import type { Database, Tables } from '../../platform/database.ts';
 import { notFound } from '../../platform/http/problem.ts';
-import { type TenantScope, withinScope } from '../../platform/queries.ts';
+import { instantOrNull, type TenantScope, withinScope } from '../../platform/queries.ts';
 import { readPositiveUnits } from '../../pricing/amounts.ts';
 import { writeUnits } from '../../pricing/rules/exact.ts';
 
@@ -31,13 +31,18 @@ export async function readProfile(
       'tax_note as taxNote',
       'payment_terms_days as paymentTermsDays',
       'monthly_budget as monthlyBudget',
+      sql<BillingProfile['budgetAction']>`coalesce(budget_action, 'warn')`.as('budgetAction'),
+      sql<Date | null>`(
+        SELECT started_at FROM budget_actions WHERE tenant_id = tenants.id AND ended_at IS NULL
+      )`.as('actingSince'),
       sql<number>`(SELECT payment_terms_days FROM company)`.as('companyPaymentTermsDays'),
     ])
     .where('id', '=', tenantId)
     .where(withinScope('id', scope))
     .executeTakeFirst();
   if (!profile) throw notFound('tenant', tenantId);
-  return profile;
+  const { actingSince, ...settings } = profile;
+  return { ...settings, budgetActingSince: instantOrNull(actingSince) };
 }
 
 export type ProfileColumns = UpdateObject<Tables, 'billing_profiles'>;

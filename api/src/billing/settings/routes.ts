@@ -7,8 +7,10 @@ import {
   companyChange,
 } from '@sublet/schemas/http/billing-settings';
 import { planPreview, planPreviewRequest } from '@sublet/schemas/http/plans';
+import { monthOf } from '@sublet/schemas/months';
 import { changeRoute, type Route, route } from '../../platform/http/route.ts';
 import { idParams } from '../../platform/queries.ts';
+import { requireTierPriced } from '../../pricing/priced-tiers.ts';
 import { readCompany, saveCompany } from './company.ts';
 import { previewPlan } from './plan-preview.ts';
 import {
@@ -104,10 +106,14 @@ export const settingsRoutes: Route[] = [
     answer: billingProfile,
     action: 'tenant.set_budget',
     announces: ['billing'],
-    async handle({ db, actor, params: { id }, body }) {
-      const answer = await changeProfile(db, actor.tenantId, id, (currency) =>
-        budgetColumns(body.monthlyBudget, currency),
-      );
+    async handle({ db, actor, params: { id }, body, now }) {
+      const answer = await changeProfile(db, actor.tenantId, id, (currency) => ({
+        ...budgetColumns(body.monthlyBudget, currency),
+        budget_action: body.action,
+      }));
+      if (body.action === 'spot') {
+        await requireTierPriced(db, { tenant: id, tier: 'spot', from: monthOf(now) }, 'action');
+      }
       return { subject: { type: 'tenant', id }, details: body, answer };
     },
   }),

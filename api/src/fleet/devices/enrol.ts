@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { holdFleets } from '../fleets/fleets.ts';
-import { idsOf } from './locks.ts';
+import { idsOf, queueDesiredState } from './locks.ts';
 
 export interface NewDevice {
   id: string;
@@ -28,6 +28,7 @@ export async function insertDevices<Device extends NewDevice>(
     ON CONFLICT DO NOTHING
     RETURNING id`.execute(db);
 
+  await queueDesiredState(db, idsOf(rows));
   const inserted = new Set(idsOf(rows));
   return devices.filter((device) => !inserted.has(device.id));
 }

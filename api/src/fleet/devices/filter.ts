@@ -31,6 +31,8 @@ function hasRowIn(table: string, condition: Condition = sql`true`): Condition {
   return sql`EXISTS (SELECT FROM ${sql.table(table)} WHERE device_id = devices.id AND ${condition})`;
 }
 
+export const isDevicePending = sql<boolean>`confirmed_version <> devices.desired_version`;
+
 export function devicesWithPresence(db: Database) {
   return db
     .selectFrom('devices')
@@ -54,6 +56,7 @@ export function matches(filter: DeviceFilter): Condition {
     [filter.clockFlagged, sql`clock_flagged`],
     [filter.banned, hasRowIn('reported_bans', ofChosenTasks(filter))],
     [filter.refused, hasRowIn('refusals', sql`last_at > now() - interval '24 hours'`)],
+    [filter.pending, isDevicePending],
     [filter.held, hasRowIn('holds')],
   ];
   for (const [wanted, condition] of flags) {

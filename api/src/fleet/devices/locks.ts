@@ -1,8 +1,9 @@
 // Writers lock a tenant, then a task, then devices in id order, so that none can deadlock.
 
-import type { Expression, SqlBool } from 'kysely';
+import { type Expression, sql, type SqlBool } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { notFound } from '../../platform/http/problem.ts';
+import { announce } from '../../platform/live.ts';
 import { isAnyOf } from '../../platform/queries.ts';
 
 export interface LockedDevice {
@@ -36,6 +37,15 @@ export async function lockDevicesWith(db: Database, placement: Expression<SqlBoo
   return idsOf(await lockInOrder(db).where('id', 'in', hosts).execute());
 }
 
+/** Has the devices' desired state published once this transaction commits. */
+export async function queueDesiredState(db: Database, ids: string[]): Promise<void> {
+  await sql`
+    INSERT INTO desired_outbox SELECT id, desired_version FROM devices
+    WHERE ${isAnyOf('id', ids)} ORDER BY id
+    ON CONFLICT (device_id) DO UPDATE SET version = excluded.version`.execute(db);
+  await announce(db, ['desired']);
+}
+
 /** The devices must be locked. Ingest reads their placements again when the version rises. */
 export async function raiseDesiredVersions(db: Database, ids: string[]): Promise<void> {
   await db
@@ -43,6 +53,7 @@ export async function raiseDesiredVersions(db: Database, ids: string[]): Promise
     .set((value) => ({ desired_version: value('desired_version', '+', 1) }))
     .where(isAnyOf('id', ids))
     .execute();
+  await queueDesiredState(db, ids);
 }
 
 export function idsOf(rows: { id: string }[]): string[] {

@@ -14,7 +14,7 @@ import { readCursor, toPage } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
 import { instantOrNull } from '../../platform/queries.ts';
 import { listCertificates } from '../certificates/certificates.ts';
-import { devicesWithPresence, matches } from './filter.ts';
+import { devicesWithPresence, isDevicePending, matches } from './filter.ts';
 
 const EXPORT_PAGE_ROWS = 2000;
 
@@ -36,6 +36,7 @@ function selectDevices(db: Database) {
       'presence',
       'last_seen_at',
       'clock_flagged',
+      isDevicePending.as('pending'),
       sql<number>`(
         SELECT count(*)::int FROM placements WHERE device_id = devices.id AND until IS NULL
       )`.as('task_count'),
@@ -58,6 +59,7 @@ function present(row: InferResult<ReturnType<typeof selectDevices>>[number]): De
     taskCount: row.task_count,
     bannedCount: row.banned_count,
     desiredVersion: row.desired_version,
+    pending: row.pending,
     enrolledAt: row.enrolled_at.toISOString(),
     archivedAt: instantOrNull(row.archived_at),
   };

@@ -4,6 +4,7 @@ import type { Database } from '../../platform/database.ts';
 import { readCursor, toPage } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
 import { instantOrNull, type TenantScope, withinScope } from '../../platform/queries.ts';
+import { isPlacementPending } from './changed.ts';
 
 // Tenants read these rows, so they hold nothing that moves with a co-tenant, such as versions.
 function selectPlacements(db: Database, scope: TenantScope) {
@@ -23,6 +24,7 @@ function selectPlacements(db: Database, scope: TenantScope) {
       'presence',
       'since',
       'until',
+      isPlacementPending.as('pending'),
       sql<boolean>`placements.until IS NULL AND EXISTS (
         SELECT FROM reported_bans WHERE device_id = placements.device_id AND task_id = tasks.id
       )`.as('banned'),

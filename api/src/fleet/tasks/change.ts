@@ -7,7 +7,7 @@ import { notFound } from '../../platform/http/problem.ts';
 import { archivedReference, duplicateId, unknownReference } from '../../platform/queries.ts';
 import { holdBooks } from '../../pricing/books-lock.ts';
 import { requireTierPriced } from '../../pricing/priced-tiers.ts';
-import { lockDevicesWith, raiseDesiredVersions } from '../devices/locks.ts';
+import { announceChangeTo } from '../placements/changed.ts';
 import { endPlacements } from '../placements/end.ts';
 
 async function requireTier(db: Database, id: string): Promise<void> {
@@ -90,11 +90,10 @@ export async function changeTask(db: Database, id: string, change: TaskChange, n
     .execute();
   await recordRevision(db, id, now);
 
-  const deviceIds = await lockDevicesWith(db, sql`task_id = ${id}`);
+  const deviceIds = await announceChangeTo(db, sql`task_id = ${id}`);
   if (deviceIds.length > 0 && after.tier !== before.tier) {
     await requireTierPriced(db, { tenant, tier: after.tier, from: monthOf(now) }, 'tier');
   }
-  await raiseDesiredVersions(db, deviceIds);
   return before;
 }
 

@@ -10,6 +10,7 @@ import {
   type TenantScope,
   withinScope,
 } from '../../platform/queries.ts';
+import { isPlacementPending } from '../placements/changed.ts';
 
 function selectTasks(db: Database, scope: TenantScope) {
   return db
@@ -39,6 +40,10 @@ function selectTasks(db: Database, scope: TenantScope) {
       sql<number>`(
         SELECT count(*)::int FROM placements WHERE task_id = tasks.id AND until IS NULL
       )`.as('device_count'),
+      sql<number>`(
+        SELECT count(*)::int FROM placements JOIN device_presence USING (device_id)
+        WHERE task_id = tasks.id AND until IS NULL AND ${isPlacementPending}
+      )`.as('pending_count'),
     ])
     .where(withinScope('tasks.tenant_id', scope));
 }
@@ -55,6 +60,7 @@ function present(row: InferResult<ReturnType<typeof selectTasks>>[number]): Task
     codeBytes: row.code_bytes,
     deviceCount: row.device_count,
     bannedCount: row.banned_count ?? 0,
+    pendingCount: row.pending_count,
     createdAt: row.created_at.toISOString(),
     archivedAt: instantOrNull(row.archived_at),
   };

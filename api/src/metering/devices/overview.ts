@@ -1,5 +1,6 @@
 import type { Overview } from '@sublet/schemas/http/device-state';
 import { type RawBuilder, sql } from 'kysely';
+import { isDevicePending } from '../../fleet/devices/filter.ts';
 import type { Database } from '../../platform/database.ts';
 
 function countWhere(condition: RawBuilder<unknown>) {
@@ -22,6 +23,7 @@ export async function readOverview(db: Database, droppedByBroker: number): Promi
       countWhere(sql`presence = 'online'`).as('online'),
       countWhere(sql`presence = 'sleeping'`).as('sleeping'),
       countWhere(sql`presence = 'offline'`).as('offline'),
+      countWhere(isDevicePending).as('pending'),
       countWhere(sql`clock_flagged`).as('clockFlagged'),
       countWhere(sql`devices.id IN (SELECT device_id FROM reported_bans)`).as('withBans'),
       countWhere(
@@ -43,6 +45,7 @@ export async function readOverview(db: Database, droppedByBroker: number): Promi
     placements: counts.placements,
     attention: {
       holds: counts.holds,
+      devicesPending: counts.pending,
       clockFlaggedDevices: counts.clockFlagged,
       devicesWithBans: counts.withBans,
       devicesRefused: counts.refused,

@@ -1,5 +1,5 @@
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
-import { openDatabase, openSession } from '../../platform/database.ts';
+import { openDatabase, whileHoldingLock } from '../../platform/database.ts';
 import { repeat } from '../../platform/repeat.ts';
 import type { Running, Services } from '../../platform/services.ts';
 import { PlacementCache } from '../store/placement-cache.ts';
@@ -51,18 +51,13 @@ export function startIngest({ config, log, broker }: Services): Ingest {
 
   /** Two connections under one name would evict each other for ever, so a lock picks one. */
   async function claimAndReceive(stopping: AbortSignal): Promise<void> {
-    const lost = new AbortController();
-    const session = await openSession(config.databaseUrl, () => lost.abort());
-    try {
-      const { rows } = await session.query<{ claimed: boolean }>(
-        'SELECT pg_try_advisory_lock(hashtext($1)) AS claimed',
-        [SESSION_LOCK],
-      );
-      if (rows[0]?.claimed) await receiveUntil(AbortSignal.any([stopping, lost.signal]));
-      else isReady = () => true;
-    } finally {
-      await session.end();
-    }
+    const claimed = await whileHoldingLock(
+      config.databaseUrl,
+      SESSION_LOCK,
+      stopping,
+      receiveUntil,
+    );
+    if (!claimed) isReady = () => true;
   }
 
   const claiming = repeat({ name: 'Ingest', restMs: CLAIM_EVERY_MS, log }, claimAndReceive);

@@ -71,7 +71,12 @@ async function readTiersGiven(db: Database, placements: Iterable<Placement[]>) {
   }
   const { rows } = await sql<{ task_id: string; tiers: string[] }>`
     SELECT task_id, array_agg(DISTINCT tier_id) AS tiers
-    FROM task_revisions WHERE task_id = ANY(${[...tasks]}) GROUP BY task_id`.execute(db);
+    FROM (
+      SELECT task_id, tier_id FROM task_revisions
+      UNION ALL
+      SELECT tasks.id, 'spot' FROM tasks JOIN budget_actions USING (tenant_id) WHERE action = 'spot'
+    ) AS given
+    WHERE task_id = ANY(${[...tasks]}) GROUP BY task_id`.execute(db);
   return new Map(rows.map(({ task_id, tiers }) => [task_id, new Set(tiers)]));
 }
 

@@ -14,6 +14,7 @@ async function saveStates(db: Database, open: OpenLedger[]): Promise<void> {
     overdueAtMs: state.live.link.overdueAtMs,
     lastSeenAtMs: state.live.link.lastSeenAtMs,
     clockFlagged: state.live.clockFlagged,
+    reportedVersion: state.live.latest?.desiredVersion,
     banned: state.live.banned.length > 0 ? state.live.banned : null,
     state,
   }));
@@ -23,6 +24,7 @@ async function saveStates(db: Database, open: OpenLedger[]): Promise<void> {
     overdueAtMs: 'bigint',
     lastSeenAtMs: 'bigint',
     clockFlagged: 'boolean',
+    reportedVersion: 'bigint',
     banned: 'jsonb',
     state: 'json',
   });
@@ -32,6 +34,7 @@ async function saveStates(db: Database, open: OpenLedger[]): Promise<void> {
       overdue_at = ${instantIn('overdueAtMs')},
       last_seen_at = ${instantIn('lastSeenAtMs')},
       clock_flagged = "clockFlagged",
+      reported_version = coalesce("reportedVersion", reported_version),
       banned = given.banned,
       state = given.state
     FROM ${states} WHERE device_id = given.id`.execute(db);

@@ -15,6 +15,8 @@ const permissionToHear: Record<LiveTopic, Permission> = {
   access: 'account.own',
   audit: 'audit.read',
   billing: 'bills.read',
+  control: 'tasks.read',
+  desired: 'fleet.read',
 };
 
 export function liveRoute(authenticate: Authenticate): Route {

@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { id } from '../ids.ts';
+
+const whole = z.int().min(0);
+
+export const tierKind = z.enum(['shared', 'spot', 'deadline']);
+export type TierKind = z.infer<typeof tierKind>;
+
+export const schedulingPolicy = z.enum(['cooperative', 'round_robin']);
+export type SchedulingPolicy = z.infer<typeof schedulingPolicy>;
+
+const desiredTask = z.object({
+  task: id,
+  tier: id,
+  banned: z.boolean(),
+  banCause: z.enum(['operator', 'budget']).optional(),
+  bannedUntil: whole
+    .optional()
+    .meta({ description: 'Unix milliseconds, if the ban ends by itself.' }),
+  banClearedIn: whole.optional().meta({
+    description: "Drop the task's automatic ban if this is above the version applied before.",
+  }),
+  stackBytes: whole,
+  memoryBytes: whole,
+});
+export type DesiredTask = z.infer<typeof desiredTask>;
+
+const desiredTier = z.object({
+  tier: id,
+  kind: tierKind,
+  weight: whole,
+  sliceMs: whole,
+  budgetMs: whole.optional(),
+  periodMs: whole.optional(),
+});
+export type DesiredTier = z.infer<typeof desiredTier>;
+
+/** The whole state that a device should be in. */
+export const desired = z.object({
+  version: whole,
+  tasks: z.array(desiredTask),
+  tiers: z.array(desiredTier).meta({ description: 'Those that its tasks are in.' }),
+  scheduler: z.object({
+    policy: schedulingPolicy,
+    sliceMs: whole.meta({ description: "Every task's turn under round robin." }),
+    roundsPerWake: whole,
+  }),
+  sleepMs: whole.meta({ description: 'Deep sleep after each wake. Zero stays awake.' }),
+  reportIntervalMs: whole,
+});
+export type Desired = z.infer<typeof desired>;
