@@ -11,7 +11,17 @@ interface TaskShape {
 
 declare module '../platform/database.ts' {
   interface Tables {
-    fleets: { id: string; name: string; chip: Chip; created_at: Generated<Date> };
+    fleets: {
+      id: string;
+      name: string;
+      chip: Chip;
+      policy: Generated<SchedulingPolicy>;
+      slice_ms: Generated<number>;
+      rounds_per_wake: Generated<number>;
+      sleep_ms: Generated<number>;
+      report_interval_ms: Generated<number>;
+      created_at: Generated<Date>;
+    };
     tiers: {
       id: string;
       name: string;
