@@ -4,71 +4,19 @@ import type { Database } from '@sublet/api/platform/database';
 import type { Stack } from '@sublet/infra/stack/stack';
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
 import { sql } from 'kysely';
-import { createClient } from '../support/client.ts';
 import { connected, openService, publishReports } from '../support/publisher.ts';
+import {
+  backlog,
+  DEVICES,
+  REPORTS,
+  setUpFleet,
+  ticksIn,
+  trueTicks,
+  untilDesiredStatePublished,
+} from './fleet.ts';
 import { onOwnStack, peakMemoryMb, progress, rounded, secondsTaken, until } from './measure.ts';
 
-const DEVICES = 10_000;
-const TASKS = ['air', 'noise', 'parking', 'lighting'];
-const ROUNDS = 60;
-const REPORTS = DEVICES * ROUNDS;
-const REPORT_EVERY_MS = 60_000;
 const SINGLE_INSERTS = 5000;
-
-const deviceId = (n: number) => `device-${String(n).padStart(5, '0')}`;
-const ticksPerRound = (device: number, task: number) => 1000 + ((device * 7 + task * 131) % 5000);
-
-/** Each device reports once a minute, for the hour that has just passed. */
-function* backlog(startMs: number) {
-  for (let seq = 1; seq <= ROUNDS; seq++) {
-    for (let n = 0; n < DEVICES; n++) {
-      const elapsedMs = seq * REPORT_EVERY_MS;
-      const tasks = TASKS.map((task, t) => ({
-        task,
-        tier: 'standard',
-        ticks: seq * ticksPerRound(n, t),
-        slices: seq * 30,
-        preemptions: seq,
-      }));
-      const report = {
-        epoch: (2 ** 52 + n).toString(16),
-        seq,
-        elapsedMs,
-        time: startMs + elapsedMs - (n % REPORT_EVERY_MS),
-        wakeCycles: seq,
-        sleepMs: seq * 20_000,
-        tasks,
-        desiredVersion: TASKS.length,
-        nextReportMs: REPORT_EVERY_MS,
-      };
-      yield { device: deviceId(n), report };
-    }
-  }
-}
-
-function trueTicks(): string {
-  let ticks = 0;
-  for (let n = 0; n < DEVICES; n++) {
-    for (const t of TASKS.keys()) ticks += ROUNDS * ticksPerRound(n, t);
-  }
-  return String(ticks);
-}
-
-async function setUpFleet({ access }: Stack, db: Database, startMs: number): Promise<void> {
-  // Straight into the table: certificates have a benchmark of their own.
-  const ids = Array.from({ length: DEVICES }, (_, n) => deviceId(n));
-  await sql`INSERT INTO devices (id, fleet_id) SELECT unnest(${ids}::text[]), 'default'`.execute(
-    db,
-  );
-
-  const api = createClient(() => access.url, access.token);
-  const since = new Date(startMs - REPORT_EVERY_MS).toISOString();
-  for (const task of TASKS) {
-    await api.post('/tenants', { id: task, name: task, currency: 'EUR' });
-    await api.post('/tasks', { id: task, tenant: task, tier: 'standard' });
-    await api.post('/placements/bulk', { action: 'place', task, devices: { filter: {} }, since });
-  }
-}
 
 /** A second session, for which the broker queues the same backlog as for ingest. */
 function openDrainSession(mqttUrl: string) {
@@ -112,12 +60,6 @@ async function insertOneByOne(db: Database, startMs: number): Promise<number> {
   });
 }
 
-async function ticksIn(db: Database, table: string): Promise<string | null> {
-  const { rows } = await sql<{ ticks: string | null }>`
-    SELECT sum(ticks[24]) AS ticks FROM ${sql.table(table)}`.execute(db);
-  return rows[0]?.ticks ?? null;
-}
-
 /** From the moment ingest claims its session until every tick can be queried. */
 async function ingestBacklog(stack: Stack, db: Database): Promise<number> {
   const starting = stack.api.start();
@@ -138,11 +80,10 @@ async function ingestBacklog(stack: Stack, db: Database): Promise<number> {
 
 async function measure(stack: Stack, db: Database) {
   const mqttUrl = stack.env.MQTT_URL;
-  const startMs = Date.now() - ROUNDS * REPORT_EVERY_MS;
-  progress(`Placing ${TASKS.length} tasks on ${DEVICES} devices`);
-  await setUpFleet(stack, db, startMs);
+  const startMs = await setUpFleet(stack, db);
 
   progress(`Queueing ${REPORTS} reports while the API is down`);
+  await untilDesiredStatePublished(db);
   await stack.api.stop();
   const drain = await connected(openDrainSession(mqttUrl));
   await drain.subscribeAsync(deviceTopic('+', 'report'), { qos: 1 });

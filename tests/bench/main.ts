@@ -1,9 +1,15 @@
 import { Argument, program } from 'commander';
 import { benchBilling } from './billing.ts';
+import { benchControl } from './control.ts';
 import { benchEnrol } from './enrol.ts';
 import { benchIngest } from './ingest.ts';
 
-const benchmarks = { ingest: benchIngest, enrol: benchEnrol, billing: benchBilling };
+const benchmarks = {
+  ingest: benchIngest,
+  enrol: benchEnrol,
+  billing: benchBilling,
+  control: benchControl,
+};
 
 await program
   .name('npm run bench --')
