@@ -50,6 +50,17 @@ const whoMay = {
   'POST /bans/{id}/lift': OPERATORS,
   'POST /automatic-bans/clear': OPERATORS,
 
+  'POST /tiers': OPERATORS,
+  'PUT /tiers/{id}': OPERATORS,
+  'POST /tiers/{id}/preview': OPERATORS,
+  'POST /tasks/{id}/preview': OPERATORS,
+  'GET /fleets/{id}/settings': STAFF,
+  'PUT /fleets/{id}/settings': OPERATORS,
+  'POST /fleets/{id}/settings/preview': OPERATORS,
+  'GET /fleets/{id}/energy': STAFF,
+  'GET /devices/{id}/energy': STAFF,
+  'GET /tenants/{id}/energy': SIGNED_IN,
+
   'GET /tiers': SIGNED_IN,
   'GET /tasks': SIGNED_IN,
   'GET /tasks/{id}': SIGNED_IN,
@@ -146,6 +157,9 @@ const CHANGES_NOTHING = [
   'POST /prices/preview',
   'POST /plans/preview',
   'POST /bans/preview',
+  'POST /tiers/{id}/preview',
+  'POST /tasks/{id}/preview',
+  'POST /fleets/{id}/settings/preview',
   'POST /invitations/inspect',
   'POST /devices/import/preview',
 ];

@@ -1,5 +1,14 @@
 import type { Route } from '../platform/http/route.ts';
 import { banRoutes } from './bans/routes.ts';
 import { getDesiredState } from './desired/routes.ts';
+import { energyRoutes } from './energy/routes.ts';
+import { fleetSettingsRoutes } from './settings/routes.ts';
+import { tierRoutes } from './tiers/routes.ts';
 
-export const controlRoutes: Route[] = [getDesiredState, ...banRoutes];
+export const controlRoutes: Route[] = [
+  getDesiredState,
+  ...banRoutes,
+  ...tierRoutes,
+  ...fleetSettingsRoutes,
+  ...energyRoutes,
+];

@@ -1,14 +1,14 @@
 import type { Route } from '../platform/http/route.ts';
 import { certificateRoutes } from './certificates/routes.ts';
 import { deviceRoutes } from './devices/routes.ts';
-import { fleetAndTierRoutes } from './fleets/routes.ts';
+import { fleetListRoutes } from './fleets/routes.ts';
 import { importRoutes } from './import/routes.ts';
 import { placementRoutes } from './placements/routes.ts';
 import { taskRoutes } from './tasks/routes.ts';
 import { tenantRoutes } from './tenants/routes.ts';
 
 export const fleetRoutes: Route[] = [
-  ...fleetAndTierRoutes,
+  ...fleetListRoutes,
   ...deviceRoutes,
   ...importRoutes,
   ...certificateRoutes,

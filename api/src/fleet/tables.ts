@@ -20,6 +20,12 @@ declare module '../platform/database.ts' {
       rounds_per_wake: Generated<number>;
       sleep_ms: Generated<number>;
       report_interval_ms: Generated<number>;
+      awake_ma: Generated<number>;
+      radio_ma: Generated<number>;
+      asleep_ma: Generated<number>;
+      radio_ms_per_report: Generated<number>;
+      battery_mah: number | null;
+      volts: Generated<number>;
       created_at: Generated<Date>;
     };
     tiers: {

@@ -26,5 +26,3 @@ export const newFleet = z.strictObject({ id, name: displayName, chip: chip.defau
 export const fleetChange = z
   .strictObject({ name: displayName.optional(), chip: chip.optional() })
   .refine(changesSomething, NOTHING_TO_CHANGE);
-
-export const tier = z.object({ id: z.string(), name: z.string() }).meta({ id: 'Tier' });

@@ -3,6 +3,7 @@ import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { notFound } from '../../platform/http/problem.ts';
 import { type TenantScope, withinScope } from '../../platform/queries.ts';
+import { readNotices } from '../notices.ts';
 import type { FrozenRating } from '../rules/account.ts';
 import type { Books } from '../rules/draft.ts';
 import { readAccounts } from './accounts.ts';
@@ -39,10 +40,12 @@ export async function readAllBooks(
 
   const measuresOf = byTenant([...ticks, ...reservations]);
   const issuedTo = byTenant(issued);
+  const noticesTo = byTenant(await readNotices(db, scope, month));
   return accounts.map((account) => ({
     account,
     issued: issuedTo.get(account.id) ?? [],
     measures: measuresOf.get(account.id) ?? [],
+    notices: (noticesTo.get(account.id) ?? []).map(({ note }) => note),
   }));
 }
 

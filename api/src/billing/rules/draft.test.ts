@@ -31,7 +31,7 @@ function booksOn(terms, change = {}) {
     archivedAt: null,
     ...change,
   };
-  const books = { account, issued: [], measures: [] };
+  const books = { account, issued: [], measures: [], notices: [] };
   let numbers = 0;
 
   return {

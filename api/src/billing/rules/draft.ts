@@ -20,6 +20,8 @@ export interface Books {
   issued: Issued[];
   /** Everything in the bill's month, and the ticks of each invoiced month before it. */
   measures: Measure[];
+  /** Changes in the bill's month that the tenant was told of. */
+  notices: string[];
 }
 
 export interface Draft {
@@ -68,8 +70,9 @@ export function draftBill(books: Books, month: string, now: Date): Draft {
 
   const reserved = [...quantities].filter(([charge]) => tierOf(charge) === undefined);
   const taxes = [account.tax, ...corrected.map(({ invoice }) => invoice.rating.tax)];
+  const statement = statementOf(lines, digits, taxes);
   return {
-    statement: statementOf(lines, digits, taxes),
+    statement: { ...statement, notes: [...statement.notes, ...books.notices] },
     plan: termsIn(account.plans, month).plan,
     rating: {
       terms,

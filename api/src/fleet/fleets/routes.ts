@@ -1,5 +1,5 @@
 import { pageOf, pageQuery } from '@sublet/schemas/http/common';
-import { fleet, fleetChange, newFleet, tier } from '@sublet/schemas/http/fleets';
+import { fleet, fleetChange, newFleet } from '@sublet/schemas/http/fleets';
 import { conflict } from '../../platform/http/problem.ts';
 import { changeRoute, type Route, route } from '../../platform/http/route.ts';
 import { idParams } from '../../platform/queries.ts';
@@ -7,7 +7,7 @@ import { deleteFleet, getFleet, listFleets } from './fleets.ts';
 
 const tag = 'Fleets';
 
-export const fleetAndTierRoutes: Route[] = [
+export const fleetListRoutes: Route[] = [
   route({
     name: 'listFleets',
     tag,
@@ -76,24 +76,6 @@ export const fleetAndTierRoutes: Route[] = [
     async handle({ db, params: { id } }) {
       await deleteFleet(db, id);
       return { subject: { type: 'fleet', id } };
-    },
-  }),
-
-  route({
-    name: 'listTiers',
-    tag: 'Tasks',
-    summary: 'List tiers',
-    method: 'get',
-    path: '/tiers',
-    permission: 'tasks.read',
-    answer: pageOf(tier),
-    async handle({ db }) {
-      const items = await db
-        .selectFrom('tiers')
-        .select(['id', 'name'])
-        .orderBy('position')
-        .execute();
-      return { items, nextCursor: null };
     },
   }),
 ];

@@ -1,8 +1,8 @@
 import { pageOf } from '@sublet/schemas/http/common';
-import { newTask, task, taskChange, taskQuery } from '@sublet/schemas/http/tasks';
+import { newTask, task, taskQuery } from '@sublet/schemas/http/tasks';
 import { changeRoute, type Route, route } from '../../platform/http/route.ts';
 import { idParams } from '../../platform/queries.ts';
-import { archiveTask, changeTask, createTask } from './change.ts';
+import { archiveTask, createTask } from './change.ts';
 import { getTask, listTasks } from './read.ts';
 
 const tag = 'Tasks';
@@ -49,25 +49,6 @@ export const taskRoutes: Route[] = [
       await createTask(db, body, now);
       const answer = await getTask(db, actor.tenantId, id);
       return { subject: { type: 'task', id }, details, answer };
-    },
-  }),
-
-  changeRoute({
-    name: 'updateTask',
-    tag,
-    summary: "Change a task's tier or sizes",
-    method: 'patch',
-    path: '/tasks/{id}',
-    permission: 'tasks.write',
-    params: idParams,
-    body: taskChange,
-    answer: task,
-    action: 'task.update',
-    announces: ['fleet', 'devices'],
-    async handle({ db, actor, params: { id }, body, now }) {
-      const before = await changeTask(db, id, body, now);
-      const answer = await getTask(db, actor.tenantId, id);
-      return { subject: { type: 'task', id }, details: { ...body, before }, answer };
     },
   }),
 
