@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import { pino } from 'pino';
 import { authenticate } from './access/authenticate.ts';
 import { startAccessSweep } from './access/sweep.ts';
+import { startAlertJobs } from './alerts/jobs.ts';
 import { billingMailPreparers } from './billing/mail/preparers.ts';
 import { billingTasks } from './billing/schedule/tasks.ts';
 import { startControlJobs } from './control/jobs.ts';
@@ -25,6 +26,7 @@ import { migrate } from './platform/migrate.ts';
 import type { Running, Services } from './platform/services.ts';
 import { useTimescale } from './platform/timescale.ts';
 import { routes } from './routes.ts';
+import { webhookTasks } from './webhooks/deliver.ts';
 
 export interface Api extends Running {
   url: string;
@@ -74,9 +76,14 @@ export async function startApi(config: Config): Promise<Api> {
     if (config.roles.includes('jobs')) {
       keep(startJournalFolding(services));
       startControlJobs(services).forEach(keep);
+      startAlertJobs(services).forEach(keep);
       keep(startAccessSweep(services));
       keep(startRevocationEnforcement(services));
-      const tasks = [mailTask(services, billingMailPreparers), ...billingTasks(services)];
+      const tasks = [
+        mailTask(services, billingMailPreparers),
+        ...billingTasks(services),
+        ...webhookTasks(services),
+      ];
       keep(startJobRunner(services, tasks));
     }
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { authenticate } from './access/authenticate.ts';
 import { accessRoutes } from './access/routes.ts';
+import { alertRoutes } from './alerts/routes.ts';
 import { billingRoutes } from './billing/routes.ts';
 import { controlRoutes } from './control/routes.ts';
 import { fleetRoutes } from './fleet/routes.ts';
@@ -9,6 +10,7 @@ import { liveRoute } from './platform/http/live-route.ts';
 import { describeApi } from './platform/http/openapi.ts';
 import { type Route, route } from './platform/http/route.ts';
 import { pricingRoutes } from './pricing/routes.ts';
+import { webhookRoutes } from './webhooks/routes.ts';
 
 let document: ReturnType<typeof describeApi> | undefined;
 
@@ -34,6 +36,8 @@ export const routes: Route[] = [
   ...pricingRoutes,
   ...billingRoutes,
   ...controlRoutes,
+  ...alertRoutes,
+  ...webhookRoutes,
   ...accessRoutes,
   liveRoute(authenticate),
   getOpenApi,

@@ -13,6 +13,7 @@ const BOTH_PARTIES = ['manufacturer', 'tenant'] as const;
 export const rolesByPermission = {
   'account.own': EVERYONE,
   'users.manage': MANUFACTURER,
+  'webhooks.manage': MANUFACTURER,
   'audit.read': MANUFACTURER,
   'fleet.read': STAFF,
   'fleet.write': OPERATORS,

@@ -41,6 +41,9 @@ const environment = z.object({
     .url({ protocol: /^smtps?$/, hostname: /./, error: `must be a URL such as ${SMTP_EXAMPLE}` })
     .optional(),
   SUBLET_MAIL_FROM: z.string().regex(SENDER, SENDER_RULE).optional(),
+  SUBLET_WEBHOOKS_ALLOW_PRIVATE: z
+    .enum(['true', 'false'], 'must be true or false')
+    .default('false'),
 });
 
 /** Something the person running Sublet has to put right. Shown without a stack trace. */
@@ -80,5 +83,6 @@ export function readConfig(env: Record<string, string | undefined>) {
     logLevel: settings.SUBLET_LOG_LEVEL,
     trustedProxies: settings.SUBLET_TRUST_PROXY,
     smtp: smtpSettings(settings.SUBLET_SMTP_URL, settings.SUBLET_MAIL_FROM),
+    webhooksAllowPrivate: settings.SUBLET_WEBHOOKS_ALLOW_PRIVATE === 'true',
   };
 }

@@ -60,5 +60,7 @@ export const liveTopic = z.enum([
   'billing',
   'control',
   'desired',
+  'alerts',
+  'webhooks',
 ]);
 export type LiveTopic = z.infer<typeof liveTopic>;

@@ -61,5 +61,6 @@ export async function creditLine(
   const basis = { creditsId: invoiceId };
   const note = await issue(db, { tenantId: tenant, month, currency, document, basis }, now);
   await queueDocumentMail(db, note.id);
+  if (invoice.state !== 'paid') await emitInvoiceEvent(db, 'invoice.paid', invoiceId, now);
   return note;
 }

@@ -4,6 +4,7 @@ import { DAY_MS } from '../../metering/rules/limits.ts';
 import type { Database } from '../../platform/database.ts';
 import type { FrozenRating } from '../rules/account.ts';
 import type { DocumentKind } from '../tables.ts';
+import { emitInvoiceEvent } from './events.ts';
 
 const NUMBER_DIGITS = 6;
 
@@ -35,7 +36,7 @@ export async function issue(db: Database, issuance: Issuance, now: Date): Promis
   const { tenantId, month, currency, document, basis } = issuance;
   const kind = document.total.startsWith('-') ? 'credit_note' : 'invoice';
 
-  return db
+  const issued = await db
     .insertInto('invoices')
     .values({
       kind,
@@ -54,4 +55,6 @@ export async function issue(db: Database, issuance: Issuance, now: Date): Promis
     })
     .returning(['id', 'kind', 'number', 'total'])
     .executeTakeFirstOrThrow();
+  await emitInvoiceEvent(db, 'invoice.issued', issued.id, now);
+  return issued;
 }

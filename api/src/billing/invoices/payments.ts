@@ -5,6 +5,7 @@ import type { Database } from '../../platform/database.ts';
 import { conflict, invalidField, notFound } from '../../platform/http/problem.ts';
 import { readPositiveUnits } from '../../pricing/amounts.ts';
 import { unitsOf, writeUnits } from '../../pricing/rules/exact.ts';
+import { emitInvoiceEvent } from './events.ts';
 import { holdInvoice, requireStanding } from './hold.ts';
 
 export async function recordPayment(
@@ -43,6 +44,7 @@ export async function recordPayment(
       recorded_at: now,
     })
     .execute();
+  await emitInvoiceEvent(db, 'invoice.paid', invoiceId, now);
 }
 
 /** Gives what was removed, for the audit log. */

@@ -1,5 +1,6 @@
 import type { Database } from '../../platform/database.ts';
 import { type Mail, queueMail } from '../../platform/mail/outbox.ts';
+import { emitInvoiceEvent } from '../invoices/events.ts';
 import { type InvoiceRow, selectInvoices } from '../invoices/read.ts';
 import { paymentParagraphs } from '../mail/queue.ts';
 import { toTenant } from '../mail/recipients.ts';
@@ -31,6 +32,9 @@ export async function remindOfOverdueInvoices(db: Database, now: Date): Promise<
     .execute();
 
   for (const invoice of overdue) {
-    await db.transaction().execute(async (trx) => queueMail(trx, await reminderOf(trx, invoice)));
+    await db.transaction().execute(async (trx) => {
+      const isNew = await queueMail(trx, await reminderOf(trx, invoice));
+      if (isNew) await emitInvoiceEvent(trx, 'invoice.overdue', invoice.id, now);
+    });
   }
 }

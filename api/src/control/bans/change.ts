@@ -7,6 +7,7 @@ import { invalidField, notFound } from '../../platform/http/problem.ts';
 import { announce } from '../../platform/live.ts';
 import { isAnyOf } from '../../platform/queries.ts';
 import type { BanCause } from '../tables.ts';
+import { emitBanEvent } from './events.ts';
 import { lockScope, lockTenant } from './scope.ts';
 
 export interface BanRequest extends BanScope {
@@ -48,6 +49,7 @@ export async function createBan(db: Database, request: BanRequest, now: Date): P
     .returning('id')
     .executeTakeFirstOrThrow();
   await tellDevices(db, id, deviceIds);
+  await emitBanEvent(db, 'ban.created', id);
   return id;
 }
 
@@ -76,6 +78,7 @@ export async function liftBan(db: Database, id: string, by: string, now: Date): 
   if (numUpdatedRows === 0n) return false;
 
   await tellDevices(db, id, idsOf(await lockDevices(db, idsOf(targets))));
+  await emitBanEvent(db, 'ban.lifted', id);
   return true;
 }
 

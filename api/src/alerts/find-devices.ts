@@ -1,0 +1,120 @@
+import { type RawBuilder, sql } from 'kysely';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../metering/rules/limits.ts';
+import type { Database } from '../platform/database.ts';
+import type { Finding } from './tables.ts';
+
+const NAMED_DEVICES = 5;
+const RECONNECT_GRACE_MS = MINUTE_MS;
+const CRASH_WINDOW_MS = 15 * MINUTE_MS;
+const CRASHES_IN_A_LOOP = 3;
+const CERTIFICATE_WARNING_DAYS = 30;
+const REFUSALS_MATTER_FOR_MS = HOUR_MS;
+
+type Group = Pick<Finding, 'subject' | 'count' | 'devices'>;
+
+/** `affected` gives distinct rows of a subject and a device id. Archived devices are left out. */
+async function gather(db: Database, affected: RawBuilder<unknown>): Promise<Group[]> {
+  const { rows } = await sql<Group>`
+    SELECT subject, count(*)::int AS count,
+      (array_agg(device_id ORDER BY device_id))[1:${sql.lit(NAMED_DEVICES)}] AS devices
+    FROM (${affected}) AS affected (subject, device_id)
+    JOIN devices ON devices.id = device_id AND archived_at IS NULL
+    GROUP BY subject`.execute(db);
+  return rows;
+}
+
+function devicesIn({ count }: Group): string {
+  return count === 1 ? '1 device' : `${count.toLocaleString('en')} devices`;
+}
+
+function before(instant: Date, durationMs: number): Date {
+  return new Date(instant.getTime() - durationMs);
+}
+
+/** `heardUpTo` is how far ingest is known to have listened: later silence may be its own. */
+export async function findOverdue(db: Database, heardUpTo: Date): Promise<Finding[]> {
+  const overdue = sql`
+    SELECT '', device_id FROM device_states
+    WHERE overdue_at < ${heardUpTo}
+      OR presence = 'offline' AND last_seen_at < ${before(heardUpTo, RECONNECT_GRACE_MS)}`;
+  return (await gather(db, overdue)).map((group) => ({
+    ...group,
+    kind: 'device_overdue',
+    title: `${devicesIn(group)} overdue`,
+    detail: 'Disconnected, or silent past the time announced.',
+    link: '/devices?presence=offline',
+  }));
+}
+
+export async function findCrashLoops(db: Database, now: Date): Promise<Finding[]> {
+  // A device tells of a crash by an event, by a ban, or by both, so the larger count is taken.
+  const looping = sql`
+    SELECT task_id, device_id FROM (
+      SELECT task_id, device_id FROM reported_bans WHERE cause = 'crash'
+      UNION
+      SELECT task_id, device_id FROM device_events
+      WHERE at >= ${before(now, CRASH_WINDOW_MS)} AND kind IN ('crash', 'task_banned')
+        AND (kind = 'crash' OR message = 'crash')
+      GROUP BY task_id, device_id
+      HAVING greatest(count(*) FILTER (WHERE kind = 'crash'), count(*) FILTER (WHERE kind <> 'crash'))
+        >= ${CRASHES_IN_A_LOOP}
+    ) AS crashing JOIN placements USING (task_id, device_id) WHERE until IS NULL`;
+  return (await gather(db, looping)).map((group) => ({
+    ...group,
+    kind: 'crash_loop',
+    title: `${group.subject} is crashing on ${devicesIn(group)}`,
+    detail: 'It crashes repeatedly, or the device has banned it for crashing.',
+    link: `/tasks/${group.subject}`,
+  }));
+}
+
+export async function findHeldUsage(db: Database): Promise<Finding[]> {
+  return (await gather(db, sql`SELECT DISTINCT '', device_id FROM holds`)).map((group) => ({
+    ...group,
+    kind: 'held_usage',
+    title: `Usage held on ${devicesIn(group)}`,
+    detail: 'It is not billed until it is reviewed.',
+    link: '/holds',
+  }));
+}
+
+export async function findBadClocks(db: Database): Promise<Finding[]> {
+  const flagged = sql`SELECT '', device_id FROM device_states WHERE clock_flagged`;
+  return (await gather(db, flagged)).map((group) => ({
+    ...group,
+    kind: 'bad_clock',
+    title: `Wrong clock on ${devicesIn(group)}`,
+    detail: 'Usage is kept, and dated on arrival.',
+    link: '/devices?flag=clockFlagged',
+  }));
+}
+
+export async function findExpiringCertificates(db: Database, now: Date): Promise<Finding[]> {
+  const soon = new Date(now.getTime() + CERTIFICATE_WARNING_DAYS * DAY_MS);
+  const expiring = sql`
+    SELECT DISTINCT '', device_id FROM device_certificates AS ending
+    WHERE revoked_at IS NULL AND expires_at < ${soon} AND NOT EXISTS (
+      SELECT FROM device_certificates
+      WHERE device_id = ending.device_id AND revoked_at IS NULL AND expires_at >= ${soon})`;
+  return (await gather(db, expiring)).map((group) => ({
+    ...group,
+    kind: 'certificate_expiring',
+    title: `Certificate expiring on ${devicesIn(group)}`,
+    detail: `No certificate is valid beyond ${CERTIFICATE_WARNING_DAYS} days from now. Issue a new one.`,
+    link: null,
+  }));
+}
+
+export async function findRefusedDevices(db: Database, now: Date): Promise<Finding[]> {
+  const refused = sql`
+    SELECT DISTINCT '', device_id FROM refusals
+    WHERE cause IN ('too_many_epochs', 'too_many_entries', 'too_many_holds')
+      AND last_at >= ${before(now, REFUSALS_MATTER_FOR_MS)}`;
+  return (await gather(db, refused)).map((group) => ({
+    ...group,
+    kind: 'device_refused',
+    title: `Reports refused from ${devicesIn(group)}`,
+    detail: 'Past the limit on epochs, entries or holds, usage is not counted.',
+    link: '/devices?flag=refused',
+  }));
+}

@@ -1,0 +1,60 @@
+import type { Alert, AlertQuery } from '@sublet/schemas/http/alerts';
+import { positionKey } from '../billing/invoices/position.ts';
+import type { Database } from '../platform/database.ts';
+import { readCursor, toPage } from '../platform/http/paging.ts';
+import { instantOrNull } from '../platform/queries.ts';
+import { temperaments } from './rules/kinds.ts';
+import { isSilenced } from './rules/lifecycle.ts';
+import type { AlertRow } from './tables.ts';
+
+export function presentAlert(row: AlertRow, now: Date): Alert {
+  const { id, kind, title, detail, link, count, devices } = row;
+  return {
+    id,
+    kind,
+    subject: row.subject || null,
+    severity: temperaments[kind].severity,
+    state: row.resolved_at ? 'resolved' : 'open',
+    title,
+    detail,
+    link,
+    count,
+    devices,
+    openedAt: (row.opened_at ?? row.first_seen_at).toISOString(),
+    clearSince: instantOrNull(row.clear_since),
+    resolvedAt: instantOrNull(row.resolved_at),
+    acknowledgedAt: instantOrNull(row.acknowledged_at),
+    acknowledgedBy: row.acknowledged_by,
+    silencedUntil: isSilenced(row, now) ? instantOrNull(row.silenced_until) : null,
+  };
+}
+
+export function openedAlerts(db: Database) {
+  return db.selectFrom('alerts').selectAll().where('opened_at', 'is not', null);
+}
+
+export async function listAlerts(db: Database, query: AlertQuery, now: Date) {
+  const { state, kind, limit } = query;
+  const before = readCursor(query.cursor, positionKey);
+  let alerts = openedAlerts(db);
+  if (state) alerts = alerts.where('resolved_at', state === 'open' ? 'is' : 'is not', null);
+  if (kind) alerts = alerts.where('kind', '=', kind);
+  if (before) alerts = alerts.where('position', '<', before);
+
+  const rows = await alerts
+    .orderBy('position', 'desc')
+    .limit(limit + 1)
+    .execute();
+  return toPage(rows, limit, {
+    keyOf: (row) => row.position,
+    present: (row) => presentAlert(row, now),
+  });
+}
+
+export async function readRecipients(db: Database): Promise<string[]> {
+  const settings = await db
+    .selectFrom('alert_settings')
+    .select('recipients')
+    .executeTakeFirstOrThrow();
+  return settings.recipients;
+}
