@@ -2,6 +2,7 @@ import {
   type Icon,
   IconAddressBook,
   IconArrowsExchange,
+  IconBan,
   IconBook2,
   IconBuilding,
   IconBuildingStore,
@@ -74,6 +75,7 @@ const sections: { title?: string; destinations: Destination[] }[] = [
       // A tenant's list of tenants would hold only itself.
       { label: 'Tenants', to: '/tenants', icon: IconBuilding, needs: 'fleet.read' },
       { label: 'Tasks', to: '/tasks', icon: IconSubtask, needs: 'tasks.read' },
+      { label: 'Bans', to: '/bans', icon: IconBan, needs: 'tasks.read' },
     ],
   },
   {

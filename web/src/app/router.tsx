@@ -50,6 +50,7 @@ const routeTree = root.addChildren([
     page('/devices/$id', 'fleet.read', () => import('../features/devices/device-page.tsx')),
     page('/fleets', 'fleet.read', () => import('../features/fleets/fleets-page.tsx')),
     page('/usage', 'usage.read', () => import('../features/usage/usage-page.tsx')),
+    page('/bans', 'tasks.read', () => import('../features/bans/bans-page.tsx')),
     page('/holds', 'holds.read', () => import('../features/holds/holds-page.tsx')),
     page('/tenants', 'tenants.read', () => import('../features/tenants/tenants-page.tsx')),
     page('/tenants/$id', 'tenants.read', () => import('./tenant-page.tsx')),

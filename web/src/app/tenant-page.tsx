@@ -14,6 +14,8 @@ import { useRange } from '../lib/use-range.ts';
 import { Found } from '../ui/dead-ends.tsx';
 import { DialogButton } from '../ui/dialogs.tsx';
 import { ArchivedNotice } from '../ui/domain/archive-button.tsx';
+import { BanButton } from '../ui/domain/ban-dialog.tsx';
+import { BansInForce } from '../ui/domain/ban-table.tsx';
 import { PlacementsPanel } from '../ui/domain/placements-panel.tsx';
 import { Page } from '../ui/page.tsx';
 import { Panel } from '../ui/panel.tsx';
@@ -48,11 +50,13 @@ function Tenant({ tenant }: { tenant: Schemas['Tenant'] }) {
       actions={
         <>
           <RangePicker range={range} />
+          <BanButton target={{ tenant: tenant.id }} />
           {may('tenants.write') && <TenantActions tenant={tenant} />}
         </>
       }
     >
       <ArchivedNotice at={tenant.archivedAt} />
+      <BansInForce of={{ tenant: tenant.id }} />
       <BillSummary tenant={tenant.id} />
       <TenantUsage tenant={tenant} range={range} />
       <Panel title="Tasks" flush actions={may('tasks.write') && newTask}>

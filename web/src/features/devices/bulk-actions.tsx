@@ -2,6 +2,7 @@ import { Text } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { formatCount, plural } from '../../lib/format.ts';
 import { type Closable, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
+import { BanButton } from '../../ui/domain/ban-dialog.tsx';
 import {
   FleetSelect,
   SinceField,
@@ -103,7 +104,7 @@ function BulkDialog({
 }
 
 export function BulkActions(target: Target) {
-  return (Object.keys(labels) as Action[]).map((action) => (
+  const changes = (Object.keys(labels) as Action[]).map((action) => (
     <DialogButton
       key={action}
       size="xs"
@@ -112,4 +113,10 @@ export function BulkActions(target: Target) {
       {labels[action]}
     </DialogButton>
   ));
+  return (
+    <>
+      <BanButton size="xs" target={{ devices: target.devices }} onDone={target.onDone} />
+      {changes}
+    </>
+  );
 }

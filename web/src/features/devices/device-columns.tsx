@@ -17,6 +17,7 @@ function Health({ device }: { device: Device }) {
     <Group gap={4} wrap="nowrap">
       <Presence value={device.presence} />
       {device.bannedCount > 0 && <Status tone="bad">{device.bannedCount} banned</Status>}
+      {device.pending && <Status tone="warn">Pending</Status>}
       {device.clockFlagged && <Status tone="warn">Clock</Status>}
     </Group>
   );

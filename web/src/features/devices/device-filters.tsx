@@ -7,6 +7,7 @@ import { optionsOf, SearchFilter, SelectFilter } from '../../ui/filters.tsx';
 
 const flags = {
   banned: 'With a banned task',
+  pending: 'With a pending change',
   held: 'With held reports',
   clockFlagged: 'With a wrong clock',
   refused: 'With refused messages',

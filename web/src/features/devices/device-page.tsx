@@ -8,14 +8,16 @@ import { useRange } from '../../lib/use-range.ts';
 import { Found } from '../../ui/dead-ends.tsx';
 import { ActivityStats } from '../../ui/domain/activity-stats.tsx';
 import { ArchivedNotice } from '../../ui/domain/archive-button.tsx';
+import { BansInForce } from '../../ui/domain/ban-table.tsx';
 import { Presence } from '../../ui/domain/presence.tsx';
-import { Count, Duration, Muted, RelativeTime, Time } from '../../ui/figures.tsx';
+import { Count, Duration, RelativeTime, Time } from '../../ui/figures.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Columns, Facts, Panel } from '../../ui/panel.tsx';
 import { RangePicker } from '../../ui/range-picker.tsx';
 import { Loaded } from '../../ui/states.tsx';
-import { Label, Status } from '../../ui/status.tsx';
+import { Label } from '../../ui/status.tsx';
 import { CertificatesPanel } from './certificates-panel.tsx';
+import { DesiredPanel } from './desired-panel.tsx';
 import { DeviceActions } from './device-actions.tsx';
 import { DeviceCharts } from './device-charts.tsx';
 import { DeviceNotices, RefusalsPanel } from './device-problems.tsx';
@@ -25,26 +27,6 @@ import { DeviceTimeline } from './device-timeline.tsx';
 interface DeviceProps {
   device: Schemas['DeviceDetail'];
   state: Schemas['DeviceState'];
-}
-
-function ReportedVersion({
-  desired,
-  reported,
-}: {
-  desired: number;
-  reported: number | null | undefined;
-}) {
-  if (reported == null) return <Muted>Not reported</Muted>;
-  return (
-    <>
-      {reported < desired ? (
-        <Status tone="warn">Pending</Status>
-      ) : (
-        <Status tone="good">Applied</Status>
-      )}{' '}
-      <Count value={reported} />
-    </>
-  );
 }
 
 function Details({ device, state: { lastReport, lastSeenAt, overdueAt, presence } }: DeviceProps) {
@@ -74,13 +56,6 @@ function Details({ device, state: { lastReport, lastSeenAt, overdueAt, presence 
           'Last seen': <RelativeTime at={lastSeenAt} />,
           'Offline if silent':
             isExpected && overdueAt ? <RelativeTime at={overdueAt} /> : undefined,
-          'Desired version': <Count value={device.desiredVersion} />,
-          'Reported version': (
-            <ReportedVersion
-              desired={device.desiredVersion}
-              reported={lastReport?.desiredVersion}
-            />
-          ),
           ...(lastReport && {
             Epoch: lastReport.epoch,
             'Latest report': (
@@ -125,9 +100,11 @@ function DeviceView({ device, state }: DeviceProps) {
       <DeviceNotices device={device.id} state={state} />
       <ActivityStats source={activity} />
       <DeviceTasks device={device} state={state} />
+      <BansInForce of={{ device: device.id }} />
       <Columns
         main={
           <>
+            <DesiredPanel id={device.id} state={state} />
             <DeviceCharts device={device.id} range={range} activity={activity} />
             <RefusalsPanel refusals={state.refusals} />
             <DeviceTimeline id={device.id} />

@@ -1,11 +1,14 @@
 import { Group } from '@mantine/core';
 import { IconSubtask } from '@tabler/icons-react';
 import type { Schemas } from '../../api/client.ts';
-import { useWholeList } from '../../api/queries.ts';
+import { useApi, useWholeList } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { sentenceCase, sum } from '../../lib/format.ts';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
 import { DialogButton } from '../../ui/dialogs.tsx';
+import { BanButton } from '../../ui/domain/ban-dialog.tsx';
+import { isServersCause } from '../../ui/domain/ban-words.ts';
+import { ClearBanButton } from '../../ui/domain/clear-ban-button.tsx';
 import { TaskName, TenantName, TierName } from '../../ui/domain/names.tsx';
 import { PlaceDialog, RemovePlacementButton } from '../../ui/domain/placements.tsx';
 import { Count, Muted, RelativeTime, Ticks } from '../../ui/figures.tsx';
@@ -16,9 +19,20 @@ import { archivedReason } from './device-actions.tsx';
 
 type State = Schemas['DeviceState'];
 type Placement = Schemas['Placement'];
+type DesiredState = Schemas['DesiredState'];
+
+/** What the device has been told about the task's ban, and has yet to do. */
+function banChangeOf(task: string, { banned }: State, told: DesiredState | undefined) {
+  if (told?.state !== 'pending') return undefined;
+  const shouldBeBanned = told.desired.tasks.some((one) => one.task === task && one.banned);
+  const isBanned = banned.some((ban) => ban.task === task && isServersCause(ban.cause));
+  if (shouldBeBanned === isBanned) return undefined;
+  return shouldBeBanned ? 'Ban pending' : 'Lift pending';
+}
 
 /** Every task that is placed on the device, or that the device itself mentions. */
-function rowsOf(placements: Placement[], { lastReport, banned, writtenOff }: State) {
+function rowsOf(placements: Placement[], state: State, told: DesiredState | undefined) {
+  const { lastReport, banned, writtenOff } = state;
   const marks = lastReport?.tasks ?? [];
   const tasks = new Set(
     [...placements, ...marks, ...banned, ...writtenOff].map(({ task }) => task),
@@ -35,6 +49,7 @@ function rowsOf(placements: Placement[], { lastReport, banned, writtenOff }: Sta
       ticks: own.length > 0 ? sum(own.map(({ ticks }) => ticks)) : undefined,
       isHeld: own.some(({ held }) => held),
       ban: banned.find(isThis),
+      banChange: banChangeOf(task, state, told),
       writtenOffTicks: writtenOff.find(isThis)?.ticks,
     };
   });
@@ -42,32 +57,53 @@ function rowsOf(placements: Placement[], { lastReport, banned, writtenOff }: Sta
 
 type Row = ReturnType<typeof rowsOf>[number];
 
-function RowState({ row: { placement, ban, isHeld, ticks } }: { row: Row }) {
+function ReportedBan({ ban }: { ban: State['banned'][number] }) {
   return (
-    <Group gap={6} wrap="nowrap">
-      {ban && <Status tone="bad">Banned: {sentenceCase(ban.cause).toLowerCase()}</Status>}
-      {ban?.until && (
+    <>
+      <Status tone="bad">Banned: {sentenceCase(ban.cause).toLowerCase()}</Status>
+      {ban.until && (
         <Muted>
           ends <RelativeTime at={ban.until} />
         </Muted>
       )}
-      {isHeld && <Status tone="warn">Held</Status>}
-      {!placement && <Status tone="neutral">Not placed</Status>}
-      {placement &&
-        !ban &&
-        !isHeld &&
-        (ticks === undefined ? (
-          <Status tone="neutral">Not yet reported</Status>
-        ) : (
-          <Status tone="good">Placed</Status>
-        ))}
+    </>
+  );
+}
+
+function PlacementState({ row: { placement, ban, banChange, isHeld, ticks } }: { row: Row }) {
+  if (!placement) return <Status tone="neutral">Not placed</Status>;
+  if (banChange) return <Status tone="warn">{banChange}</Status>;
+  if (ban || isHeld) return null;
+  if (ticks === undefined) return <Status tone="neutral">Not yet reported</Status>;
+  if (placement.pending) return <Status tone="warn">Pending</Status>;
+  return <Status tone="good">Placed</Status>;
+}
+
+function RowState({ row }: { row: Row }) {
+  return (
+    <Group gap={6} wrap="nowrap">
+      {row.ban && <ReportedBan ban={row.ban} />}
+      {row.isHeld && <Status tone="warn">Held</Status>}
+      <PlacementState row={row} />
     </Group>
+  );
+}
+
+function RowActions({ placement, ban }: { placement: Placement; ban: Row['ban'] }) {
+  const { task, device } = placement;
+  return (
+    <>
+      {ban && !isServersCause(ban.cause) && <ClearBanButton task={task} device={device} />}
+      <BanButton size="compact-xs" target={{ task, device }} />
+      <RemovePlacementButton placement={placement} />
+    </>
   );
 }
 
 export function DeviceTasks({ device, state }: { device: Schemas['Device']; state: State }) {
   const mayPlace = useSession().may('tasks.write');
   const { data, error, refetch } = useWholeList('/placements', { query: { device: device.id } });
+  const told = useApi('/devices/{id}/desired', { path: { id: device.id } }).data;
 
   const columns: Column<Row>[] = [
     { header: 'Task', cell: ({ task, placement }) => (placement ? <TaskName id={task} /> : task) },
@@ -99,7 +135,7 @@ export function DeviceTasks({ device, state }: { device: Schemas['Device']; stat
       header: 'Actions',
       kind: 'actions',
       hidden: !mayPlace,
-      cell: ({ placement }) => placement && <RemovePlacementButton placement={placement} />,
+      cell: ({ placement, ban }) => placement && <RowActions placement={placement} ban={ban} />,
     },
   ];
   const writeOffNote =
@@ -126,7 +162,7 @@ export function DeviceTasks({ device, state }: { device: Schemas['Device']; stat
     >
       <DataTable
         label="Tasks"
-        source={{ data: data && rowsOf(data, state), error, refetch }}
+        source={{ data: data && rowsOf(data, state, told), error, refetch }}
         columns={columns}
         rowKey={({ task }) => task}
         empty={

@@ -27,6 +27,9 @@ const knownKinds = new Map<string, [label: string, tone: Tone]>([
   ['device.restore', ['Restored', 'neutral']],
   ['placement.create', ['Task placed', 'neutral']],
   ['placement.end', ['Task removed', 'neutral']],
+  ['ban.create', ['Ban ordered', 'bad']],
+  ['ban.lift', ['Ban lifted', 'neutral']],
+  ['ban.clear_automatic', ['Automatic ban cleared', 'neutral']],
   ['certificate.rotate', ['Certificate issued', 'neutral']],
   ['certificate.revoke', ['Certificate revoked', 'warn']],
 ]);

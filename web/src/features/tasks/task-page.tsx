@@ -7,6 +7,8 @@ import { useRange } from '../../lib/use-range.ts';
 import { Found } from '../../ui/dead-ends.tsx';
 import { DialogButton } from '../../ui/dialogs.tsx';
 import { ArchiveButton, ArchivedNotice } from '../../ui/domain/archive-button.tsx';
+import { BanButton } from '../../ui/domain/ban-dialog.tsx';
+import { BansInForce } from '../../ui/domain/ban-table.tsx';
 import { TenantName, TierName } from '../../ui/domain/names.tsx';
 import { PlacementsPanel } from '../../ui/domain/placements-panel.tsx';
 import { PlaceDialog } from '../../ui/domain/placements.tsx';
@@ -35,6 +37,10 @@ function TaskActions({ task }: { task: Task }) {
       >
         Edit
       </DialogButton>
+      <BanButton
+        target={{ task: task.id, tenant: task.tenant }}
+        disabledBecause={archivedReason(task)}
+      />
       <ArchiveButton
         name={task.id}
         isArchived={task.archivedAt !== null}
@@ -66,6 +72,7 @@ function TaskView({ task }: { task: Task }) {
       }
     >
       <ArchivedNotice at={task.archivedAt} />
+      <BansInForce of={of} />
       <Stats>
         <Stat
           label="CPU used"

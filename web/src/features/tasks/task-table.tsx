@@ -1,3 +1,4 @@
+import { Group } from '@mantine/core';
 import { IconSubtask } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../../api/client.ts';
@@ -16,8 +17,15 @@ type Task = Schemas['Task'];
 export function TaskState({ task }: { task: Task }) {
   if (task.archivedAt) return <Status tone="neutral">Archived</Status>;
   if (task.deviceCount === 0) return <Status tone="neutral">Not placed</Status>;
-  if (task.bannedCount === 0) return <Status tone="good">Placed</Status>;
-  return <Status tone="bad">Banned on {formatCount(task.bannedCount)}</Status>;
+
+  const { bannedCount, pendingCount } = task;
+  if (bannedCount + pendingCount === 0) return <Status tone="good">Placed</Status>;
+  return (
+    <Group gap={4}>
+      {bannedCount > 0 && <Status tone="bad">Banned on {formatCount(bannedCount)}</Status>}
+      {pendingCount > 0 && <Status tone="warn">Pending on {formatCount(pendingCount)}</Status>}
+    </Group>
+  );
 }
 
 const noTasks = (

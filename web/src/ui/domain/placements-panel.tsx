@@ -1,3 +1,4 @@
+import { Group } from '@mantine/core';
 import { IconCpu } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../../api/client.ts';
@@ -18,7 +19,7 @@ type Placement = Schemas['Placement'];
 
 const PLACEMENTS_PER_PAGE = 10;
 
-function stateOf({ until, banned }: Placement) {
+function stateOf({ until, banned, pending }: Placement) {
   if (until) {
     return (
       <Muted>
@@ -26,7 +27,13 @@ function stateOf({ until, banned }: Placement) {
       </Muted>
     );
   }
-  return banned ? <Status tone="bad">Banned</Status> : 'Placed';
+  if (!banned && !pending) return 'Placed';
+  return (
+    <Group gap={4} wrap="nowrap">
+      {banned && <Status tone="bad">Banned</Status>}
+      {pending && <Status tone="warn">Pending</Status>}
+    </Group>
+  );
 }
 
 export function PlacementsPanel({

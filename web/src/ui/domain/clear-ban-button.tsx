@@ -1,0 +1,40 @@
+import { api, unwrap } from '../../api/client.ts';
+import { useSession } from '../../api/session.ts';
+import { plural } from '../../lib/format.ts';
+import { Confirm, DialogButton } from '../dialogs.tsx';
+
+interface ClearBanProps {
+  task: string;
+  /** Without it, every device that has banned the task by itself. */
+  device?: string;
+  disabledBecause?: string | false;
+}
+
+export function ClearBanButton({ task, device, disabledBecause }: ClearBanProps) {
+  if (!useSession().may('fleet.write')) return null;
+
+  async function clear(): Promise<string> {
+    const { devices } = await unwrap(api.POST('/automatic-bans/clear', { body: { task, device } }));
+    return `Asked ${plural(devices, 'device')} to run ${task} again.`;
+  }
+
+  return (
+    <DialogButton
+      size="compact-xs"
+      disabledBecause={disabledBecause}
+      dialog={(close) => (
+        <Confirm
+          title={`Clear the automatic ban of ${task} on ${device ?? 'every device'}?`}
+          confirmLabel="Clear ban"
+          danger={false}
+          action={clear}
+          onClose={close}
+        >
+          The task runs again, and another crash bans it again. An operator's ban stays in force.
+        </Confirm>
+      )}
+    >
+      {device ? 'Clear' : 'Clear everywhere'}
+    </DialogButton>
+  );
+}
