@@ -31,6 +31,14 @@ CREATE TABLE tenant_plans (
 );
 CREATE INDEX ON tenant_plans (plan_id);
 
+-- Times for which a tenant was archived before it was restored. No fee or minimum is due for them.
+CREATE TABLE tenant_absences (
+  tenant_id text COLLATE "C" NOT NULL REFERENCES tenants,
+  since timestamptz(3) NOT NULL,
+  until timestamptz(3) NOT NULL
+);
+CREATE INDEX ON tenant_absences (tenant_id);
+
 INSERT INTO plans (id, name, currency, is_default, offered)
 VALUES ('default', 'Default plan', 'EUR', true, true);
 

@@ -74,6 +74,25 @@ test('drafts take no number, and a void invoice keeps its own', async () => {
   expect((await bill(MONTH)).state).toBe('draft');
   expect((await finalise('voids')).status).toBe(201);
   expect(await numbers()).toEqual(firstNumbers(2));
+  expect((await bill(MONTH)).notes[0]).toBe('This replaces INV-000001, which is void.');
+});
+
+test('a restored tenant owes no minimum for the months that it was archived', async () => {
+  const { bill } = await lease('away');
+  const { versions } = await app.api.get('/plans/default');
+  await app.api.put('/plans/default/versions/2026-01', {
+    terms: { ...versions[0].terms, minimum: '50' },
+  });
+  await app.api.post('/tenants/away/archive');
+  // Archiving happens at the present, so the test moves it into June.
+  await sql`
+    UPDATE tenants SET archived_at = '2026-06-20';
+    UPDATE placements SET until = '2026-06-20'`.execute(app.db);
+  await app.api.post('/tenants/away/restore');
+
+  const months = [MONTH, '2026-07', monthOf(new Date())];
+  const bills = await Promise.all(months.map(bill));
+  expect(bills.map(({ total }) => total)).toEqual(['50.00', '0.00', '50.00']);
 });
 
 test('the database itself refuses to change a final invoice', async () => {
@@ -175,4 +194,15 @@ test('drafts warn, and automatic finalising leaves the doubtful ones', async () 
   expect(kinds(items, 'overfull')).toEqual(['overfull_hours']);
   expect(closed.skipped.map(({ tenant }) => tenant)).toEqual(['nameless', 'overfull', 'voided']);
   expect([open, invoiced]).toEqual([3, 3]);
+
+  await tenants.clean.run(3_000_000, '2026-06-20T00:00:00Z', { hours: 1 });
+  const july = await closeMonth(app.db, '2026-07', {
+    now: new Date(),
+    automatic: true,
+    actor: 'test',
+  });
+  expect(july.skipped[0]).toEqual({
+    tenant: 'clean',
+    reason: expect.stringContaining('more ticks'),
+  });
 });

@@ -171,6 +171,15 @@ test('nothing is sent without a server, without an address, or once void', async
   expect(smtp.received).toEqual([]);
 });
 
+test('a tenant that was sent an invoice is told when it is voided', async () => {
+  const invoice = await invoiceFor('told');
+  await queueDocumentMail(app.db, invoice.id);
+  await untilNewest(invoice, { state: 'sent' });
+  await app.api.post(`/invoices/${invoice.id}/void`, { reason: 'Wrong address' });
+  await untilNewest(invoice, { kind: 'void', state: 'sent' });
+  expect(smtp.received[1].text).toContain('> Wrong address');
+});
+
 test("users' text adds no header, recipient or markup", async () => {
   await queueMail(app.db, {
     key: 'inert',

@@ -4,7 +4,7 @@ import type { Database } from '../platform/database.ts';
 import { conflict } from '../platform/http/problem.ts';
 import { isAnyOf } from '../platform/queries.ts';
 import { readPlanHistories } from './plan-history.ts';
-import { type PlanHistory, priceOfTier, termsIn } from './rules/plans.ts';
+import { changesIn, type PlanHistory, priceOfTier, termsIn } from './rules/plans.ts';
 
 /** A tenant's use of a tier from a month on, with no end. */
 interface TierUse {
@@ -15,9 +15,8 @@ interface TierUse {
 
 /** Says when the tier first lacks a price. Versions and plan changes still to come count too. */
 function describeGap(history: PlanHistory, { tier, from }: TierUse): string | undefined {
-  const changes = history.flatMap((period) => [period, ...period.plan.versions]);
-  const laterMonths = changes.map((change) => change.from).filter((month) => month > from);
-  const gap = [from, ...laterMonths.sort()].find(
+  const laterMonths = changesIn(history).filter((month) => month > from);
+  const gap = [from, ...laterMonths].find(
     (month) => !priceOfTier(termsIn(history, month).terms, tier),
   );
   if (gap === undefined) return undefined;

@@ -12,6 +12,7 @@ declare module '../platform/database.ts' {
       created_at: Generated<Date>;
     };
     plan_versions: { plan_id: string; from_month: string; terms: JSONColumnType<Terms> };
+    tenant_absences: { tenant_id: string; since: Date; until: Date };
     tenant_plans: { tenant_id: string; from_month: string; plan_id: string };
   }
 }

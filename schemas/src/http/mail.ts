@@ -11,7 +11,7 @@ export type MailState = z.infer<typeof mailState>;
 export const mailDelivery = z
   .object({
     id: z.string(),
-    kind: z.string().meta({ description: 'For an invoice, `document` or `reminder`.' }),
+    kind: z.string().meta({ description: 'For an invoice, `document`, `reminder` or `void`.' }),
     recipients: z.array(z.string()),
     subject: z.string(),
     state: mailState,

@@ -28,6 +28,11 @@ export async function readAccounts(db: Database, scope: TenantScope): Promise<Ac
 
   const ids = rows.map(({ id }) => id);
   const plans = await readPlanHistories(db, ids);
+  const absences = await db
+    .selectFrom('tenant_absences')
+    .selectAll()
+    .where(withinScope('tenant_id', scope))
+    .execute();
   return rows.map((row) => ({
     id: row.id,
     name: row.name,
@@ -36,6 +41,7 @@ export async function readAccounts(db: Database, scope: TenantScope): Promise<Ac
     plans: plans.get(row.id) ?? [],
     openedAt: row.opened_at,
     archivedAt: row.archived_at,
+    absences: absences.filter(({ tenant_id }) => tenant_id === row.id),
   }));
 }
 

@@ -17,6 +17,18 @@ export function standingInvoices(db: Database, scope: TenantScope) {
     .where(withinScope('tenant_id', scope));
 }
 
+/** The number of the month's latest invoice that was voided. */
+export async function lastVoided(db: Database, tenant: string, month: string) {
+  const voided = await db
+    .selectFrom('invoices')
+    .select('number')
+    .where((eb) => eb.and({ tenant_id: tenant, month, credits_id: null }))
+    .where('voided_at', 'is not', null)
+    .orderBy('position', 'desc')
+    .executeTakeFirst();
+  return voided?.number;
+}
+
 /** Call it in a snapshot, so that usage and invoices are of one moment. */
 export async function readAllBooks(
   db: Database,

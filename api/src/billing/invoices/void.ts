@@ -2,6 +2,7 @@ import type { Database } from '../../platform/database.ts';
 import { conflict } from '../../platform/http/problem.ts';
 import { withdrawMail } from '../../platform/mail/outbox.ts';
 import { lockBooks } from '../../pricing/books-lock.ts';
+import { queueVoidMail } from '../mail/queue.ts';
 import { readInvoice } from './read.ts';
 
 /** Voids a document with its credit notes, and gives the numbers of them all. */
@@ -25,6 +26,7 @@ export async function voidInvoice(
     .execute();
   for (const document of voided) {
     await withdrawMail(db, { kind: 'document', about: document.id }, 'It was voided first.');
+    await queueVoidMail(db, document.id, reason);
   }
   return voided.map((document) => document.number);
 }

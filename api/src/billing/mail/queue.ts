@@ -1,6 +1,6 @@
 import { monthInWords } from '@sublet/schemas/months';
 import type { Database } from '../../platform/database.ts';
-import { queueMail } from '../../platform/mail/outbox.ts';
+import { queueMail, readDeliveries } from '../../platform/mail/outbox.ts';
 import { type IssuedDocument, readIssued } from '../pdf/issued.ts';
 import { asksForPayment, dateInWords, money, nameOf } from '../pdf/wording.ts';
 import { toCompany, toTenant } from './recipients.ts';
@@ -38,6 +38,26 @@ export async function queueDocumentMail(db: Database, invoiceId: string, copy = 
       `${title} to ${buyer.name ?? issued.tenant_id}, for ${monthInWords(issued.month)}, is attached.`,
       ...whatItAsks(issued),
     ],
+  });
+}
+
+/** Tells a tenant that a document is void, if it was ever sent the document. */
+export async function queueVoidMail(
+  db: Database,
+  invoiceId: string,
+  reason: string,
+): Promise<void> {
+  const deliveries = await readDeliveries(db, invoiceId);
+  if (!deliveries.some(({ state }) => state === 'sent')) return;
+
+  const issued = await readIssued(db, invoiceId, null);
+  await queueMail(db, {
+    key: `void:${issued.id}`,
+    kind: 'void',
+    about: issued.id,
+    ...(await toTenant(db, issued.tenant_id)),
+    subject: `${nameOf(issued)} is void`,
+    paragraphs: [`${nameOf(issued)} is void. Please disregard it. The reason is:`, quoted(reason)],
   });
 }
 

@@ -5,6 +5,7 @@ import { recordAudit } from '../../platform/audit.ts';
 import type { Database } from '../../platform/database.ts';
 import { Problem } from '../../platform/http/problem.ts';
 import { announce } from '../../platform/live.ts';
+import { lastVoided } from '../bills/books.ts';
 import { type OpenDraft, readOpenDrafts } from './drafts.ts';
 import { finalise, requireEnded } from './finalise.ts';
 import { readWarnings } from './warnings.ts';
@@ -19,14 +20,8 @@ export interface Closing {
 }
 
 async function reasonToLeave(db: Database, { account, draft }: OpenDraft, month: string) {
-  const voided = await db
-    .selectFrom('invoices')
-    .select('number')
-    .where('tenant_id', '=', account.id)
-    .where('month', '=', month)
-    .where('credits_id', 'is', null)
-    .executeTakeFirst();
-  if (voided) return `${voided.number} was voided, so a person should issue the next.`;
+  const voided = await lastVoided(db, account.id, month);
+  if (voided) return `${voided} was voided, so a person should issue the next.`;
 
   const warnings = await readWarnings(db, account, month, draft);
   return warnings.find(({ stops }) => stops !== 'nothing')?.message;

@@ -6,7 +6,7 @@ import type { Database } from '../../platform/database.ts';
 import { conflict, invalidField } from '../../platform/http/problem.ts';
 import { unknownReference } from '../../platform/queries.ts';
 import { lockBooks } from '../../pricing/books-lock.ts';
-import { readAllBooks, standingInvoices } from '../bills/books.ts';
+import { lastVoided, readAllBooks, standingInvoices } from '../bills/books.ts';
 import { freezeTicks } from '../bills/line-ticks.ts';
 import { issue } from '../invoices/issue.ts';
 import { readParties } from '../invoices/parties.ts';
@@ -23,6 +23,11 @@ export interface Finalisation {
 
 export function requireEnded(month: string, now: Date): void {
   if (month >= monthOf(now)) throw invalidField('month', `${monthInWords(month)} has not ended`);
+}
+
+async function replacementNotes(db: Database, tenant: string, month: string): Promise<string[]> {
+  const voided = await lastVoided(db, tenant, month);
+  return voided ? [`This replaces ${voided}, which is void.`] : [];
 }
 
 /** Invoices one tenant's month. It must be the first thing that `db`'s transaction does. */
@@ -53,7 +58,8 @@ export async function finalise(
   const unpriced = unpricedWarning(unpricedTiers);
   if (unpriced) throw conflict('month', unpriced.message);
 
-  const document = { ...statement, ...(await readParties(db, tenant)), plan, corrects };
+  const notes = [...(await replacementNotes(db, tenant, month)), ...statement.notes];
+  const document = { ...statement, ...(await readParties(db, tenant)), notes, plan, corrects };
   const { currency } = books.account;
   const issuance = { tenantId: tenant, month, currency, document, basis: { rating } };
   const invoice = await issue(db, issuance, now);

@@ -17,7 +17,8 @@ import {
 
 const DEVICES_NAMED = 5;
 
-async function readDeviceWarnings(db: Database, tenantId: string, month: string) {
+async function readDeviceWarnings(db: Database, tenantId: string, month: string, draft: Draft) {
+  const monthsBilled = [...new Set([month, ...draft.statement.lines.map((line) => line.month)])];
   const from = startOfMonth(month);
   const to = endOfMonth(month);
   const { rows } = await sql<{ kind: DeviceWarningKind; count: number; devices: string[] }>`
@@ -42,8 +43,12 @@ async function readDeviceWarnings(db: Database, tenantId: string, month: string)
         LIMIT 1
       ) IS NULL
       UNION
-      SELECT 'overfull_hours', device_id FROM placed JOIN overfull_hours USING (device_id)
-      WHERE hour + interval '1 hour' > greatest(since, ${from}) AND hour < least(until, ${to})
+      SELECT 'overfull_hours', device_id FROM overfull_hours
+      WHERE to_char(utc_day(hour), 'YYYY-MM') = ANY(${monthsBilled}) AND EXISTS (
+        SELECT FROM usage_by_device AS used JOIN tasks ON tasks.id = task_id
+        WHERE used.device_id = overfull_hours.device_id AND day = utc_day(hour)
+          AND tenant_id = ${tenantId}
+      )
     )
     SELECT kind, count(*)::int,
       (array_agg(device_id ORDER BY device_id))[1:${sql.lit(DEVICES_NAMED)}] AS devices
@@ -68,7 +73,7 @@ export async function readWarnings(
   const warnings = [
     unpricedWarning(draft.unpricedTiers),
     detailsWarning(seller, buyer, account.tax),
-    ...(await readDeviceWarnings(db, account.id, month)),
+    ...(await readDeviceWarnings(db, account.id, month, draft)),
     unprintableWarning(unprintableCharacters(text)),
   ];
   return warnings.filter((warning) => warning !== undefined);

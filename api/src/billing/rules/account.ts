@@ -3,8 +3,8 @@ import type { Terms } from '@sublet/schemas/http/prices';
 import { minorDigits } from '@sublet/schemas/money';
 import { endOfMonth, startOfMonth } from '@sublet/schemas/months';
 import { type Exact, ZERO } from '../../pricing/rules/exact.ts';
-import { type PlanHistory, termsIn } from '../../pricing/rules/plans.ts';
-import { type Quantities, rateMonth, type Tariff } from './rating.ts';
+import { nearestPrice, type PlanHistory, termsIn } from '../../pricing/rules/plans.ts';
+import { type Quantities, rateMonth, type Tariff, unpricedTiers } from './rating.ts';
 import type { Tax } from './statement.ts';
 
 /** A tenant, as billing sees it. */
@@ -17,6 +17,8 @@ export interface Account {
   /** Its creation, or its earliest placement if that is before. */
   openedAt: Date;
   archivedAt: Date | null;
+  /** Earlier times for which it was archived. */
+  absences: { since: Date; until: Date }[];
 }
 
 /** What one task used or reserved in one fleet in one month. */
@@ -66,12 +68,32 @@ export function tariffOf(account: Account, month: string): Tariff {
   };
 }
 
+/** A device may go on running in a tier that the plan has dropped. Its ticks still get a price. */
+export function withBorrowedPrices(
+  tariff: Tariff,
+  quantities: Quantities,
+  plans: PlanHistory,
+): Tariff {
+  const { terms, month } = tariff;
+  const borrowed = unpricedTiers(quantities, terms).flatMap((tier) => {
+    const price = nearestPrice(plans, month, tier);
+    return price ? [[tier, price] as const] : [];
+  });
+  const ticks = { ...terms.ticks, ...Object.fromEntries(borrowed) };
+  return { ...tariff, terms: { ...terms, ticks } };
+}
+
+function wasTenantIn({ openedAt, archivedAt, absences }: Account, month: string): boolean {
+  const start = startOfMonth(month);
+  const end = endOfMonth(month);
+  if (openedAt >= end || (archivedAt !== null && archivedAt <= start)) return false;
+  return !absences.some(({ since, until }) => since <= start && until >= end);
+}
+
 /** A month's own lines. Fees and minimums are due only for months in which the tenant was one. */
 export function ownLines(account: Account, quantities: Quantities, tariff: Tariff): BillLine[] {
-  const hadOpened = account.openedAt < endOfMonth(tariff.month);
-  const hadClosed = account.archivedAt !== null && account.archivedAt <= startOfMonth(tariff.month);
-  const wasTenant = hadOpened && !hadClosed;
-  return wasTenant || quantities.size > 0 ? rateMonth(quantities, tariff) : [];
+  if (quantities.size === 0 && !wasTenantIn(account, tariff.month)) return [];
+  return rateMonth(quantities, withBorrowedPrices(tariff, quantities, account.plans));
 }
 
 export function linesOfMonth(account: Account, measures: readonly Measure[], month: string) {

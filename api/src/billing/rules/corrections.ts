@@ -1,7 +1,8 @@
 import type { BillLine } from '@sublet/schemas/http/bills';
+import { minorDigits } from '@sublet/schemas/money';
 import { monthInWords } from '@sublet/schemas/months';
 import { exact, sum, writeQuantity, writeUnits } from '../../pricing/rules/exact.ts';
-import type { Issued } from './account.ts';
+import { type Account, type Issued, withBorrowedPrices } from './account.ts';
 import { type Quantities, rateMonth, unitsIn } from './rating.ts';
 
 /** A correction's description is that of its charge, after a label that ends with this. */
@@ -58,9 +59,9 @@ function labelled(line: BillLine, correction: Correction, label: string): BillLi
 export function lateLines(
   invoice: Issued,
   ticks: Quantities,
-  issued: readonly Issued[],
-  digits: number,
+  { account, issued }: { account: Account; issued: readonly Issued[] },
 ): BillLine[] {
+  const digits = minorDigits(account.currency);
   const { month, number, rating } = invoice;
   const quantities = new Map(ticks);
   for (const [meter, ratio] of Object.entries(rating.reserved)) quantities.set(meter, exact(ratio));
@@ -70,7 +71,8 @@ export function lateLines(
   // An invoice with no lines of its own was for a month in which nothing at all was due.
   if (quantities.size === 0 && billed.length === 0) return [];
 
-  const lines = differences(rateMonth(quantities, tariff), billed, digits);
+  const due = rateMonth(quantities, withBorrowedPrices(tariff, quantities, account.plans));
+  const lines = differences(due, billed, digits);
   // More usage under a minimum or over a maximum moves lines that cancel out.
   if (unitsIn(lines, digits) === 0n) return [];
 

@@ -29,6 +29,7 @@ function booksOn(terms, change = {}) {
     plans: [{ from: '2000-01', plan }],
     openedAt: new Date('2027-01-01'),
     archivedAt: null,
+    absences: [],
     ...change,
   };
   const books = { account, issued: [], measures: [] };
@@ -100,6 +101,13 @@ describe('a month', () => {
     ]);
   });
 
+  test('nor for the months that it was archived, once it is restored', () => {
+    const absences = [{ since: new Date('2027-01-20'), until: new Date('2027-03-05') }];
+    const tenant = booksOn(termsWith(FREE, { minimum: '10' }), { absences });
+    const months = ['2027-01', '2027-02', '2027-03'];
+    expect(months.map((month) => tenant.draft(month).total)).toEqual(['10.00', '0.00', '10.00']);
+  });
+
   test.each([
     ['JPY', '1359'],
     ['KWD', '1358.025'],
@@ -130,6 +138,28 @@ describe('late usage', () => {
       { rate: '0', tax: '0.00' },
     ]);
     expect(amounts(tenant.draft('2027-03'))).toEqual([['minimum', '50.00']]);
+  });
+
+  test('in a tier that the plan has dropped is billed at its last price', () => {
+    const tenant = booksOn(termsWith(unit('2')));
+    tenant.plan.versions.push({ from: '2027-02', terms: termsWith(FREE, { ticks: {} }) });
+    tenant.use('2027-02', 1, { charge: 'stack' });
+    tenant.finalise('2027-02');
+    tenant.use('2027-02', 5);
+    tenant.use('2027-03', 1);
+    expect(amounts(tenant.draft('2027-03'))).toEqual([
+      ['ticks:standard', '2.00'],
+      ['late:2027-02:ticks:standard', '10.00'],
+    ]);
+  });
+
+  test("keeps its own month's tax note", () => {
+    const tenant = booksOn(termsWith(unit('1')), { tax: { rate: '0', note: 'Reverse charge.' } });
+    tenant.use('2027-01', 1);
+    tenant.finalise('2027-01');
+    tenant.books.account.tax = { rate: '0', note: null };
+    tenant.use('2027-01', 1);
+    expect(tenant.draft('2027-02').taxes).toMatchObject([{ note: 'Reverse charge.' }]);
   });
 
   test('can be a credit under volume prices', () => {

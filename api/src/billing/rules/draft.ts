@@ -9,6 +9,7 @@ import {
   ownLines,
   sumBy,
   tariffOf,
+  withBorrowedPrices,
 } from './account.ts';
 import { alreadyBilledLines, lateLines } from './corrections.ts';
 import { tierOf, unpricedTiers } from './rating.ts';
@@ -50,14 +51,14 @@ function monthsToCorrect({ issued }: Books, month: string, now: Date): Issued[] 
 /** The bill for a month that is not invoiced: what finalising it now would freeze. */
 export function draftBill(books: Books, month: string, now: Date): Draft {
   const { account, issued } = books;
-  const tariff = tariffOf(account, month);
-  const { terms, digits } = tariff;
   const quantities = quantitiesIn(books, month);
+  const tariff = withBorrowedPrices(tariffOf(account, month), quantities, account.plans);
+  const { terms, digits } = tariff;
 
   const corrected = monthsToCorrect(books, month, now)
     .map((invoice) => ({
       invoice,
-      lines: lateLines(invoice, quantitiesIn(books, invoice.month), issued, digits),
+      lines: lateLines(invoice, quantitiesIn(books, invoice.month), books),
     }))
     .filter(({ lines }) => lines.length > 0);
   const lines = [

@@ -12,6 +12,12 @@ const RESERVATION_NOTE =
   'Stack, memory, code, secrets and placements are reservations. They are charged for as long as ' +
   'a task is placed, also while it is banned or its device is silent.';
 
+/** Months with the same rate can have different reasons for it. */
+function noteOn(rate: string, known: readonly Tax[]): string | null {
+  const notes = new Set(known.flatMap((tax) => (tax.rate === rate ? (tax.note ?? []) : [])));
+  return notes.size > 0 ? [...notes].join(' ') : null;
+}
+
 /** Totals lines. Tax is computed once for each rate, on the sum of that rate's rounded lines. */
 export function statementOf(lines: BillLine[], digits: number, known: readonly Tax[]): Statement {
   const rates = [...new Set(lines.map((line) => line.taxRate))];
@@ -31,7 +37,7 @@ export function statementOf(lines: BillLine[], digits: number, known: readonly T
       rate: group.rate,
       taxable: writeUnits(group.taxable, digits),
       tax: writeUnits(group.tax, digits),
-      note: known.find(({ rate }) => rate === group.rate)?.note ?? null,
+      note: noteOn(group.rate, known),
     })),
     tax: writeUnits(tax, digits),
     total: writeUnits(subtotal + tax, digits),

@@ -52,7 +52,7 @@ export function detailsWarning(seller: Party, buyer: Party, tax: Tax): DraftWarn
 
 export function unpricedWarning(tiers: string[]): DraftWarning | undefined {
   if (tiers.length === 0) return undefined;
-  const message = `The plan has no price for ticks in ${inEnglish.format(tiers)}. Add one first.`;
+  const message = `The plan has no price for ticks in ${inEnglish.format(tiers)}. Add one in a new version.`;
   return { kind: 'unpriced_usage', stops: 'all', message, devices: [] };
 }
 

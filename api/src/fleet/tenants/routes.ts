@@ -2,7 +2,7 @@ import { pageOf } from '@sublet/schemas/http/common';
 import { newTenant, tenant, tenantChange, tenantQuery } from '@sublet/schemas/http/tenants';
 import { changeRoute, type Route, route } from '../../platform/http/route.ts';
 import { idParams } from '../../platform/queries.ts';
-import { archiveTenant, createTenant, getTenant, listTenants } from './tenants.ts';
+import { archiveTenant, createTenant, getTenant, listTenants, restoreTenant } from './tenants.ts';
 
 const tag = 'Tenants';
 
@@ -99,8 +99,8 @@ export const tenantRoutes: Route[] = [
     answer: tenant,
     action: 'tenant.restore',
     announces: ['fleet'],
-    async handle({ db, actor, params: { id } }) {
-      await db.updateTable('tenants').set({ archived_at: null }).where('id', '=', id).execute();
+    async handle({ db, actor, params: { id }, now }) {
+      await restoreTenant(db, id, now);
       return { subject: { type: 'tenant', id }, answer: await getTenant(db, actor.tenantId, id) };
     },
   }),

@@ -90,3 +90,12 @@ export async function archiveTenant(db: Database, id: string, now: Date): Promis
   );
   return ended.length;
 }
+
+export async function restoreTenant(db: Database, id: string, now: Date): Promise<void> {
+  await sql`
+    INSERT INTO tenant_absences (tenant_id, since, until)
+    SELECT id, archived_at, ${now} FROM tenants WHERE id = ${id} AND archived_at IS NOT NULL`.execute(
+    db,
+  );
+  await db.updateTable('tenants').set({ archived_at: null }).where('id', '=', id).execute();
+}

@@ -9,6 +9,11 @@ import { Status, type Tone } from '../../ui/status.tsx';
 import { whyNot } from './allowed.ts';
 import { kinds } from './invoice-state.tsx';
 
+const otherMail = new Map([
+  ['reminder', 'Reminder'],
+  ['void', 'Notice of voiding'],
+]);
+
 type Invoice = Schemas['Invoice'];
 type Delivery = Schemas['MailDelivery'];
 
@@ -24,7 +29,7 @@ function DeliveryRow({ invoice, delivery }: { invoice: Invoice; delivery: Delive
   return (
     <PanelRow>
       <Group gap={6}>
-        {kind === 'reminder' ? 'Reminder' : kinds[invoice.kind]}
+        {otherMail.get(kind) ?? kinds[invoice.kind]}
         <Status tone={states[state].tone}>{states[state].label}</Status>
         <Text span size="xs" c="dimmed" ml="auto">
           <RelativeTime at={sentAt ?? queuedAt} />

@@ -1,7 +1,7 @@
 import { Button } from '@mantine/core';
 import { IconChartBar, IconTable } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import { formatCount, sum } from '../../lib/format.ts';
+import { sum } from '../../lib/format.ts';
 import { useUrlState } from '../../lib/url-state.ts';
 import { type Column, Table } from '../data-table.tsx';
 import { Panel } from '../panel.tsx';
@@ -28,7 +28,7 @@ function FigureTable({
       cell([index]) {
         const value = sum(summed.map(({ points }) => points[index] ?? 0));
         return (
-          <data value={String(value)} title={formatCount(value)}>
+          <data value={String(value)} title={unit.exact?.(value)}>
             {unit.format(value)}
           </data>
         );

@@ -16,6 +16,8 @@ export interface TimeAxis {
 
 export interface Unit {
   format: (value: Whole) => string;
+  /** For a unit that `format` rounds. */
+  exact?: (value: Whole) => string;
   /** The gaps between grid lines that read well in this unit. */
   steps: number[];
 }
@@ -29,6 +31,7 @@ export const countUnit: Unit = { format: formatCount, steps: decimalSteps };
 
 export const durationUnit: Unit = {
   format: formatDuration,
+  exact: formatCount,
   steps: [
     ...decimalSteps.filter((ms) => ms < 1000),
     ...clockSteps.map((seconds) => seconds * 1000),
