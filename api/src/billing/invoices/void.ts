@@ -2,6 +2,7 @@ import type { Database } from '../../platform/database.ts';
 import { conflict } from '../../platform/http/problem.ts';
 import { withdrawMail } from '../../platform/mail/outbox.ts';
 import { lockBooks } from '../../pricing/books-lock.ts';
+import { queueVoidMail } from '../mail/queue.ts';
 import { emitInvoiceEvent } from './events.ts';
 import { readInvoice } from './read.ts';
 
@@ -27,6 +28,7 @@ export async function voidInvoice(
   for (const document of voided) {
     await withdrawMail(db, { kind: 'document', about: document.id }, 'It was voided first.');
     await emitInvoiceEvent(db, 'invoice.voided', document.id, now);
+    await queueVoidMail(db, document.id, reason);
   }
   return voided.map((document) => document.number);
 }
