@@ -1,10 +1,9 @@
-import type { Updateable } from 'kysely';
-import { sql } from 'kysely';
+import { sql, type Updateable } from 'kysely';
 import type { Database, Tables } from '../platform/database.ts';
 import { scheduledTask, type Task, taskFor } from '../platform/jobs/queue.ts';
 import { announce } from '../platform/live.ts';
 import type { Services } from '../platform/services.ts';
-import { deliverJob, scheduleDelivery } from './emit.ts';
+import { deliverJob, handOverJob, scheduleDelivery } from './emit.ts';
 import { type Outcome, post } from './post.ts';
 import { nextAttemptAt } from './rules/retries.ts';
 import { signatureHeaders } from './rules/signature.ts';
@@ -84,6 +83,7 @@ export async function forgetOldDeliveries(db: Database, now: Date): Promise<void
 
 export function webhookTasks(sender: Sender): Task[] {
   return [
+    taskFor(handOverJob, ({ id }) => scheduleDelivery(sender.db, id, new Date())),
     taskFor(deliverJob, ({ id }) => deliverWebhook(sender, id, new Date())),
     scheduledTask('forget_old_deliveries', '25 3 * * *', (now) =>
       forgetOldDeliveries(sender.db, now),

@@ -2,9 +2,16 @@ import type { EventType } from '@sublet/schemas/http/webhooks';
 import { sql } from 'kysely';
 import { z } from 'zod';
 import type { Database } from '../platform/database.ts';
+import { enqueue } from '../platform/jobs/queue.ts';
 import { announce } from '../platform/live.ts';
 
-export const deliverJob = { name: 'deliver_webhook', payload: z.object({ id: z.uuid() }) };
+const payload = z.object({ id: z.uuid() });
+export const deliverJob = { name: 'deliver_webhook', payload };
+/**
+ * Moves a new delivery to the named queue. Workers keep updating that queue's row, so joining it
+ * from a repeatable-read transaction, such as an invoice's, would fail the transaction.
+ */
+export const handOverJob = { name: 'hand_over_webhook', payload };
 
 /** A named queue runs one job at a time, so webhooks never take every worker from mail. */
 export async function scheduleDelivery(db: Database, id: string, at: Date): Promise<void> {
@@ -29,7 +36,8 @@ export async function queueDelivery(
     .values({ webhook_id: webhookId, type, body, next_attempt_at: now })
     .returningAll()
     .executeTakeFirstOrThrow();
-  await scheduleDelivery(db, delivery.id, now);
+  await enqueue(db, handOverJob, { id: delivery.id });
+  await announce(db, ['webhooks']);
   return delivery;
 }
 

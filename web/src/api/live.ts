@@ -21,10 +21,13 @@ const topicsByResource: Record<string, string[] | undefined> = {
   tags: ['fleet'],
   tenants: ['fleet'],
   tasks: ['fleet', 'devices'],
-  tiers: ['fleet'],
+  tiers: ['fleet', 'billing'],
+  previews: ['fleet', 'billing'],
   placements: ['fleet', 'devices'],
   bans: ['control', 'devices', 'fleet'],
   'automatic-bans': ['control', 'devices'],
+  'standing-placements': ['fleet'],
+  requests: ['control', 'fleet'],
   crashes: ['devices'],
   // Counting locks devices, so it is done once for each choice.
   'ban-preview': [],
@@ -32,6 +35,10 @@ const topicsByResource: Record<string, string[] | undefined> = {
   users: ['access'],
   tokens: ['access'],
   audit: ['audit'],
+  // A silence that runs out makes no event, so alerts follow the slow timer too.
+  alerts: ['alerts', 'repricing'],
+  'alert-settings': ['alerts'],
+  webhooks: ['webhooks'],
   plans: ['billing', 'fleet'],
   prices: [],
   company: ['billing'],
@@ -52,12 +59,19 @@ const topicsByTenantPart: Record<string, string[] | undefined> = {
   plans: ['billing'],
 };
 
+/** Routes that differ from the rest of their resource. A week's energy moves slowly. */
+const topicsByPath: Record<string, string[] | undefined> = {
+  '/fleets/{id}/settings': ['fleet', 'devices'],
+  '/fleets/{id}/energy': ['fleet', 'repricing'],
+  '/tenants/{id}/energy': ['fleet', 'repricing'],
+};
+
 function refreshTopics(changed: string[]): void {
   refresh((path) => {
     const [, resource = '', , part] = path.split('/');
     const isTenantPart = resource === 'tenants' && part !== undefined;
     const topics = isTenantPart ? topicsByTenantPart[part] : topicsByResource[resource];
-    return topics?.some((topic) => changed.includes(topic)) ?? true;
+    return (topicsByPath[path] ?? topics)?.some((topic) => changed.includes(topic)) ?? true;
   });
 }
 

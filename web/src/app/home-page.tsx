@@ -1,14 +1,27 @@
 import { lazy, Suspense } from 'react';
+import type { Schemas } from '../api/client.ts';
 import { useApi } from '../api/queries.ts';
 import { useSession } from '../api/session.ts';
+import { AlertRows, useOpenAlerts } from '../features/alerts/open-alerts.tsx';
 import { FleetOverview } from '../features/overview/fleet-overview.tsx';
 import { Loaded, Loading } from '../ui/states.tsx';
 
 const GettingStarted = lazy(() => import('./getting-started.tsx'));
+const OperatorHome = lazy(() => import('./operator-home.tsx'));
 const TenantHome = lazy(() => import('./tenant-home.tsx'));
 
+const MOST_ALERTS = 3;
+
+function OverviewWithAlerts({ overview }: { overview: Schemas['Overview'] }) {
+  const alerts = useOpenAlerts().data ?? [];
+  const rows = alerts.length > 0 && <AlertRows alerts={alerts} most={MOST_ALERTS} />;
+  return <FleetOverview overview={overview} alerts={rows} />;
+}
+
 function StaffHome() {
-  const maySetUp = useSession().may('tenants.write');
+  const { role, may } = useSession();
+  const maySetUp = may('tenants.write');
+  const Home = role === 'operator' ? OperatorHome : OverviewWithAlerts;
   const source = useApi('/overview', {});
   return (
     <Loaded source={source} lines={8}>
@@ -16,7 +29,7 @@ function StaffHome() {
         maySetUp && overview.lastMessageAt === null ? (
           <GettingStarted />
         ) : (
-          <FleetOverview overview={overview} />
+          <Home overview={overview} />
         )
       }
     </Loaded>

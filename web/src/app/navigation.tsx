@@ -3,6 +3,7 @@ import {
   IconAddressBook,
   IconArrowsExchange,
   IconBan,
+  IconBell,
   IconBook2,
   IconBuilding,
   IconBuildingStore,
@@ -13,19 +14,23 @@ import {
   IconFileInvoice,
   IconHistory,
   IconHome,
+  IconInbox,
   IconKey,
   IconReceipt,
   IconScale,
   IconStack2,
+  IconStairs,
   IconSubtask,
   IconTag,
   IconUserCircle,
   IconUsers,
+  IconWebhook,
 } from '@tabler/icons-react';
 import { Link, type LinkProps } from '@tanstack/react-router';
 import type { ComponentType } from 'react';
 import { useApi } from '../api/queries.ts';
 import { type Permission, useSession } from '../api/session.ts';
+import { AlertCount } from '../features/alerts/open-alerts.tsx';
 import { formatCount, sum } from '../lib/format.ts';
 import { Status } from '../ui/status.tsx';
 import classes from './shell.module.css';
@@ -58,6 +63,7 @@ const sections: { title?: string; destinations: Destination[] }[] = [
   {
     title: 'Operations',
     destinations: [
+      { label: 'Alerts', to: '/alerts', icon: IconBell, needs: 'fleet.read', badge: AlertCount },
       { label: 'Devices', to: '/devices', icon: IconCpu, needs: 'fleet.read' },
       { label: 'Fleets', to: '/fleets', icon: IconStack2, needs: 'fleet.read' },
       {
@@ -75,6 +81,8 @@ const sections: { title?: string; destinations: Destination[] }[] = [
       // A tenant's list of tenants would hold only itself.
       { label: 'Tenants', to: '/tenants', icon: IconBuilding, needs: 'fleet.read' },
       { label: 'Tasks', to: '/tasks', icon: IconSubtask, needs: 'tasks.read' },
+      { label: 'Tiers', to: '/tiers', icon: IconStairs, needs: 'tasks.read' },
+      { label: 'Requests', to: '/requests', icon: IconInbox, needs: 'tasks.read' },
       { label: 'Bans', to: '/bans', icon: IconBan, needs: 'tasks.read' },
     ],
   },
@@ -120,6 +128,7 @@ const sections: { title?: string; destinations: Destination[] }[] = [
       },
       { label: 'Users', to: '/settings/users', icon: IconUsers, needs: 'users.manage' },
       { label: 'API tokens', to: '/settings/tokens', icon: IconKey, needs: 'account.own' },
+      { label: 'Webhooks', to: '/settings/webhooks', icon: IconWebhook, needs: 'webhooks.manage' },
       { label: 'Audit log', to: '/settings/audit', icon: IconHistory, needs: 'audit.read' },
       { label: 'API reference', to: '/reference', icon: IconBook2, needs: 'account.own' },
     ],

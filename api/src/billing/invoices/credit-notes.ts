@@ -7,6 +7,7 @@ import { lockBooks } from '../../pricing/books-lock.ts';
 import { exact } from '../../pricing/rules/exact.ts';
 import { queueDocumentMail } from '../mail/queue.ts';
 import { creditStatement } from './credit-rules.ts';
+import { emitInvoiceEvent } from './events.ts';
 import { lineOf, requireStanding } from './hold.ts';
 import { issue } from './issue.ts';
 import { readParties } from './parties.ts';

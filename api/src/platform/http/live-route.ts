@@ -17,6 +17,8 @@ const permissionToHear: Record<LiveTopic, Permission> = {
   billing: 'bills.read',
   control: 'tasks.read',
   desired: 'fleet.read',
+  alerts: 'fleet.read',
+  webhooks: 'webhooks.manage',
 };
 
 export function liveRoute(authenticate: Authenticate): Route {

@@ -1,5 +1,6 @@
 import { Group, Text } from '@mantine/core';
 import { IconCircleCheck } from '@tabler/icons-react';
+import type { ReactNode } from 'react';
 import type { Schemas } from '../../api/client.ts';
 import { plural } from '../../lib/format.ts';
 import { ButtonLink } from '../../ui/buttons.tsx';
@@ -53,12 +54,19 @@ function concernsOf({ attention, devices }: Schemas['Overview']): Concern[] {
   ];
 }
 
-export function Attention({ overview }: { overview: Schemas['Overview'] }) {
+export function Attention({
+  overview,
+  alerts,
+}: {
+  overview: Schemas['Overview'];
+  alerts: ReactNode;
+}) {
   const all = [...useBillingConcerns(), ...concernsOf(overview)];
   const concerns = all.filter(({ count }) => count > 0);
   return (
     <Panel title="Needs attention" flush>
-      {concerns.length === 0 && (
+      {alerts}
+      {!alerts && concerns.length === 0 && (
         <Empty icon={IconCircleCheck} title="Nothing needs you now">
           Held reports, bans and silent devices show up here.
         </Empty>

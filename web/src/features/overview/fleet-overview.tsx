@@ -1,3 +1,4 @@
+import type { ReactNode } from 'react';
 import type { Schemas } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
@@ -15,14 +16,19 @@ import { Attention } from './attention.tsx';
 import { PresencePanel } from './presence-panel.tsx';
 import { RevenueStats } from './revenue-stats.tsx';
 
-export function FleetOverview({ overview }: { overview: Schemas['Overview'] }) {
-  const { role, may } = useSession();
-  const isOperator = role === 'operator';
+export function FleetOverview({
+  overview,
+  alerts,
+}: {
+  overview: Schemas['Overview'];
+  alerts: ReactNode;
+}) {
+  const { may } = useSession();
   const range = useRange('30d');
   const activity = useApi('/activity', { query: range.query });
   const usage = useUsage({ ...range.query, groupBy: 'tenant' });
 
-  const attention = <Attention overview={overview} />;
+  const attention = <Attention overview={overview} alerts={alerts} />;
   const presence = <PresencePanel devices={overview.devices} />;
   const usageByTenant = (
     <>
@@ -45,22 +51,17 @@ export function FleetOverview({ overview }: { overview: Schemas['Overview'] }) {
       }
       actions={<RangePicker range={range} />}
     >
-      {isOperator && <Columns main={attention} side={presence} />}
       {may('invoices.manage') && <RevenueStats />}
       <ActivityStats source={activity} />
-      {isOperator ? (
-        usageByTenant
-      ) : (
-        <Columns
-          main={usageByTenant}
-          side={
-            <>
-              {presence}
-              {attention}
-            </>
-          }
-        />
-      )}
+      <Columns
+        main={usageByTenant}
+        side={
+          <>
+            {presence}
+            {attention}
+          </>
+        }
+      />
     </Page>
   );
 }

@@ -1,0 +1,106 @@
+import { Button, Checkbox, Group, SimpleGrid, Stack, Text, TextInput } from '@mantine/core';
+import { api, type Schemas, unwrap } from '../../api/client.ts';
+import { CodeBlock } from '../../ui/code-block.tsx';
+import { type Closable, Dialog, FormDialog } from '../../ui/dialogs.tsx';
+import { Notice } from '../../ui/status.tsx';
+import { useForm } from '../../ui/use-form.ts';
+
+type Webhook = Schemas['Webhook'];
+type EventType = Schemas['EventType'];
+
+const eventLabels: Record<EventType, string> = {
+  'alert.opened': 'Alert opened',
+  'alert.worsened': 'Alert worsened',
+  'alert.resolved': 'Alert resolved',
+  'invoice.issued': 'Invoice issued',
+  'invoice.paid': 'Invoice paid',
+  'invoice.overdue': 'Invoice overdue',
+  'invoice.voided': 'Invoice voided',
+  'ban.created': 'Ban created',
+  'ban.lifted': 'Ban lifted',
+};
+
+function NewSecret({ secret, onClose }: Closable & { secret: string }) {
+  return (
+    <Dialog title="Signing secret" onClose={onClose} insistent>
+      <Stack gap="sm">
+        <Notice tone="warn" title="Shown only once.">
+          The endpoint verifies each event with it, using any Standard Webhooks library.
+        </Notice>
+        <CodeBlock label="Secret">{secret}</CodeBlock>
+        <Group justify="flex-end">
+          <Button variant="filled" onClick={onClose}>
+            Done
+          </Button>
+        </Group>
+      </Stack>
+    </Dialog>
+  );
+}
+
+export function WebhookDialog({ webhook, onClose }: Closable & { webhook?: Webhook }) {
+  const form = useForm({
+    initial: { url: webhook?.url ?? '', events: webhook?.events ?? [] },
+    async submit(body) {
+      if (!webhook)
+        return (await unwrap(api.POST('/webhooks', { body: { ...body, enabled: true } }))).secret;
+      await unwrap(api.PATCH('/webhooks/{id}', { params: { path: { id: webhook.id } }, body }));
+      onClose();
+      return null;
+    },
+  });
+  if (form.result) return <NewSecret secret={form.result} onClose={onClose} />;
+
+  const { value, error } = form.field('events');
+  return (
+    <FormDialog
+      title={webhook ? 'Edit webhook' : 'New webhook'}
+      submitLabel={webhook ? 'Save' : 'Add webhook'}
+      form={form}
+      onClose={onClose}
+    >
+      <TextInput
+        label="URL"
+        placeholder="https://example.com/hooks"
+        data-autofocus
+        {...form.field('url')}
+      />
+      <Checkbox.Group
+        label="Events"
+        value={value}
+        error={error}
+        onChange={(events) => form.set({ events })}
+      >
+        <SimpleGrid cols={2} spacing="xs" my="xs">
+          {Object.entries(eventLabels).map(([type, label]) => (
+            <Checkbox key={type} value={type} label={label} radius={4} />
+          ))}
+        </SimpleGrid>
+      </Checkbox.Group>
+    </FormDialog>
+  );
+}
+
+export function ReplaceSecretDialog({
+  webhook: { id, url },
+  onClose,
+}: Closable & { webhook: Webhook }) {
+  const form = useForm({
+    initial: {},
+    submit: () => unwrap(api.POST('/webhooks/{id}/secret', { params: { path: { id } } })),
+  });
+  if (form.result) return <NewSecret secret={form.result.secret} onClose={onClose} />;
+  return (
+    <FormDialog
+      title={`Replace the secret of ${new URL(url).host}?`}
+      submitLabel="Replace secret"
+      danger
+      form={form}
+      onClose={onClose}
+    >
+      <Text size="sm">
+        The old one stops at once. Events that the endpoint refuses meanwhile are retried.
+      </Text>
+    </FormDialog>
+  );
+}
