@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Scheduling } from '@sublet/schemas/http/fleet-settings';
 import type { ChangePreview } from '@sublet/schemas/http/tiers';
 import type { TierRules } from './cpu-shares.ts';
@@ -45,12 +44,21 @@ function scheduleOf(mix: Mix, { fleets, tiers, tasks }: Setup): Schedule {
   };
 }
 
-export function isTouched(mix: Mix, { before, after }: Proposal): boolean {
-  const viewOf = (setup: Setup) => [
-    scheduleOf(mix, setup),
-    mix.tasks.map((task) => setup.tasks.get(task)),
-  ];
-  return !isDeepStrictEqual(viewOf(before), viewOf(after));
+export function differ<Flat extends object>(one: Flat, other: Flat): boolean {
+  return (Object.keys(one) as (keyof Flat)[]).some((field) => one[field] !== other[field]);
+}
+
+export function isTierEdited(tier: string, { before, after }: Proposal): boolean {
+  return differ(entryOf(before.tiers, tier), entryOf(after.tiers, tier));
+}
+
+export function isTouched({ fleet, tasks }: Mix, proposal: Proposal): boolean {
+  const { before, after } = proposal;
+  if (differ(entryOf(before.fleets, fleet), entryOf(after.fleets, fleet))) return true;
+  return tasks.some((id) => {
+    const task = entryOf(before.tasks, id);
+    return differ(task, entryOf(after.tasks, id)) || isTierEdited(task.tier, proposal);
+  });
 }
 
 /** To a hundredth of a percent, so that equal shares compare equal. */

@@ -1,9 +1,8 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Terms } from '@sublet/schemas/http/prices';
 import { exact } from '../../pricing/rules/exact.ts';
 import { priceOfTier } from '../../pricing/rules/plans.ts';
 import { applyPrice } from '../../pricing/rules/price.ts';
-import { entryOf, type Mix, type Proposal } from './impact.ts';
+import { differ, entryOf, isTierEdited, type Mix, type Proposal } from './impact.ts';
 
 const MAX_TASKS_NAMED = 5;
 /** Prices with bands compare only at a quantity. This is about a month of one device's CPU. */
@@ -37,15 +36,13 @@ function explainOwnChange(task: string, proposal: Proposal, terms: Terms): Expla
   if (before.tier !== after.tier) {
     sentences.push(`Task ${task} moved from the ${before.tier} tier to the ${after.tier} tier.`);
   }
-  if (!isDeepStrictEqual({ ...before, tier: after.tier }, after)) {
+  if (differ({ ...before, tier: after.tier }, after)) {
     sentences.push(
       `Task ${task} now reserves ${after.stackBytes} bytes of stack, ` +
         `${after.memoryBytes} of memory and ${after.codeBytes} of code.`,
     );
   }
-  if (
-    !isDeepStrictEqual(proposal.before.tiers.get(after.tier), proposal.after.tiers.get(after.tier))
-  ) {
+  if (isTierEdited(after.tier, proposal)) {
     sentences.push(
       `The ${after.tier} tier is scheduled differently, so its tasks may run for longer.`,
     );

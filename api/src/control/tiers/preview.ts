@@ -6,9 +6,9 @@ import { money } from '../../billing/pdf/wording.ts';
 import { tariffOf } from '../../billing/rules/account.ts';
 import type { Database } from '../../platform/database.ts';
 import { writeUnits } from '../../pricing/rules/exact.ts';
-import { ASSUMPTION, estimateMonth } from '../rules/estimate.ts';
 import { changedShares, entryOf, isTouched, loadsByTask, type Setup } from '../rules/impact.ts';
 import { explainChange } from '../rules/notice.ts';
+import { ASSUMPTION, estimateMonth } from './estimate.ts';
 import { readMixes, readSetup } from './setup.ts';
 
 /** What a change would do. Call it before making the change: `propose` makes it to a copy. */

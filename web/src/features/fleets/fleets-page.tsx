@@ -107,14 +107,22 @@ export default function FleetsPage() {
     {
       header: 'Fleet',
       cell: ({ id, name }) => (
-        <Link to="/devices" search={{ fleet: id }}>
+        <Link to="/fleets/$id" params={{ id }}>
           {name}
         </Link>
       ),
     },
     { header: 'Id', secondary: true, cell: ({ id }) => <Muted>{id}</Muted> },
     { header: 'Chip', cell: ({ chip }) => chips[chip] },
-    { header: 'Devices', kind: 'figure', cell: ({ deviceCount }) => <Count value={deviceCount} /> },
+    {
+      header: 'Devices',
+      kind: 'figure',
+      cell: ({ id, deviceCount }) => (
+        <Link to="/devices" search={{ fleet: id }}>
+          <Count value={deviceCount} />
+        </Link>
+      ),
+    },
     useUsageColumn('fleet'),
     {
       header: 'Actions',
@@ -127,7 +135,7 @@ export default function FleetsPage() {
   return (
     <Page
       title="Fleets"
-      description="Groups of devices that share a chip. Every device is in one."
+      description="Groups of devices that share a chip, a schedule and a power profile. Every device is in one."
       actions={
         mayChange && (
           <DialogButton

@@ -1,12 +1,9 @@
-import { useDebouncedValue } from '@mantine/hooks';
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
-import { api, ApiError, type FieldError, unwrap } from '../../api/client.ts';
+import { api, type FieldError, unwrap } from '../../api/client.ts';
 import { useTiers } from '../../api/directory.ts';
+import { useTypedAnswer } from '../../api/use-typed-answer.ts';
 import type { Price, Terms } from './draft.ts';
 import { type Charge, reservations, tierCharge } from './meters.ts';
-
-const TYPING_PAUSE_MS = 250;
 
 export type ErrorAt = (path: string) => string | undefined;
 
@@ -15,31 +12,8 @@ export function errorIn(refusals: FieldError[], path: string): string | undefine
   return message && message.charAt(0).toUpperCase() + message.slice(1);
 }
 
-/** Asks once typing pauses. A refusal is data here, so it stays up until the next answer. */
-function useEngine<Request, Answer>(
-  path: string,
-  request: Request,
-  ask: (request: Request) => Promise<Answer>,
-) {
-  const typed = JSON.stringify(request);
-  const [settled] = useDebouncedValue(typed, TYPING_PAUSE_MS);
-  const query = useQuery({
-    queryKey: [path, settled],
-    placeholderData: keepPreviousData,
-    async queryFn(): Promise<{ answer?: Answer; refusals: FieldError[] }> {
-      try {
-        return { answer: await ask(JSON.parse(settled) as Request), refusals: [] };
-      } catch (error) {
-        if (error instanceof ApiError && error.errors.length > 0) return { refusals: error.errors };
-        throw error;
-      }
-    },
-  });
-  return { source: query, isBehind: typed !== settled || query.isPlaceholderData };
-}
-
 export function usePricePreview(currency: string, price: Price, quantity: string) {
-  return useEngine('/prices/preview', { currency, price, quantity }, (body) =>
+  return useTypedAnswer('/prices/preview', { currency, price, quantity }, (body) =>
     unwrap(api.POST('/prices/preview', { body })),
   );
 }
@@ -58,7 +32,7 @@ export function usePlanPreview(currency: string, terms: Terms) {
   const sampleOf = ({ id, sample }: Charge) => typed[id] ?? sample;
   const quantityOf = (charge: Charge) => sampleOf(charge).trim() || '0';
   const quantities = Object.fromEntries(charges.map((charge) => [charge.id, quantityOf(charge)]));
-  const engine = useEngine('/plans/preview', { currency, terms, quantities }, (body) =>
+  const engine = useTypedAnswer('/plans/preview', { currency, terms, quantities }, (body) =>
     unwrap(api.POST('/plans/preview', { body })),
   );
 

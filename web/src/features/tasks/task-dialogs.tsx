@@ -2,6 +2,7 @@ import { NumberInput, SimpleGrid, TextInput } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { type Closable, FormDialog } from '../../ui/dialogs.tsx';
 import { ID_HINT, TenantSelect, TierSelect } from '../../ui/domain/pickers.tsx';
+import { PreviewedDialog, useChangePreview } from '../../ui/domain/previewed-dialog.tsx';
 import { toast } from '../../ui/toast.ts';
 import { type Field, refuseField, useForm } from '../../ui/use-form.ts';
 
@@ -77,19 +78,21 @@ export function NewTaskDialog({
 }
 
 export function EditTaskDialog({ task, onClose }: Closable & { task: Schemas['Task'] }) {
+  const params = { path: { id: task.id } };
+  const bodyOf = (values: Sizes & { tier: string }) => ({ tier: values.tier, ...sizesOf(values) });
   const form = useForm({
     initial: { tier: task.tier, ...typedSizes(task) },
-    submit(values) {
-      const body = { tier: values.tier, ...sizesOf(values) };
-      return unwrap(api.PATCH('/tasks/{id}', { params: { path: { id: task.id } }, body }));
-    },
+    submit: (values) => unwrap(api.PATCH('/tasks/{id}', { params, body: bodyOf(values) })),
     onDone: onClose,
   });
+  const preview = useChangePreview(`task/${task.id}`, bodyOf(form.values), (body) =>
+    unwrap(api.POST('/tasks/{id}/preview', { params, body })),
+  );
 
   return (
-    <FormDialog title={`Edit ${task.id}`} submitLabel="Save" form={form} onClose={onClose}>
-      <TierSelect {...form.field('tier')} />
-      <SizeFields field={form.field} />
-    </FormDialog>
+    <PreviewedDialog title={`Edit ${task.id}`} form={form} preview={preview} onClose={onClose}>
+      <TierSelect {...preview.checked(form.field('tier'))} />
+      <SizeFields field={(name) => preview.checked(form.field(name))} />
+    </PreviewedDialog>
   );
 }

@@ -1,5 +1,7 @@
 import type { Schemas } from '../../api/client.ts';
+import { useApi } from '../../api/queries.ts';
 import { plural } from '../../lib/format.ts';
+import { formatEnergy } from '../../lib/quantities.ts';
 import type { ChosenRange } from '../../lib/use-range.ts';
 import { UsageChart } from '../../ui/domain/usage-chart.tsx';
 import { UsageTable } from '../../ui/domain/usage-table.tsx';
@@ -11,6 +13,7 @@ import { Stat, Stats } from '../../ui/stats.tsx';
 export function TenantUsage({ tenant, range }: { tenant: Schemas['Tenant']; range: ChosenRange }) {
   const byTier = useUsage({ ...range.query, tenant: tenant.id, groupBy: 'tier' });
   const ticks = byTier.data?.usage.total.ticks;
+  const energy = useApi('/tenants/{id}/energy', { path: { id: tenant.id } }).data;
 
   return (
     <>
@@ -24,6 +27,11 @@ export function TenantUsage({ tenant, range }: { tenant: Schemas['Tenant']; rang
           label="Tasks"
           value={<Count value={tenant.taskCount} />}
           note={`On ${plural(tenant.deviceCount, 'device')}`}
+        />
+        <Stat
+          label="Energy"
+          value={energy && formatEnergy(energy.energyMwh)}
+          note="Last 7 days, estimated"
         />
       </Stats>
       <Columns
