@@ -92,6 +92,24 @@ async function expectInvoicesStagedOnce(lastMonth) {
   expect(lateLines(running)).toContainEqual(expect.objectContaining({ month: lastMonth }));
 }
 
+async function expectControlStagedOnce() {
+  const listed = async (path) => (await app.api.get(path)).items;
+  expect(await listed('/bans')).toMatchObject([
+    { device: 'demo-street-17', state: 'pending' },
+    { task: 'demo-pollen-model', devices: 6, state: 'applied' },
+    { task: 'demo-noise-map', state: 'lifted' },
+  ]);
+  expect(await listed('/standing-placements')).toMatchObject([{ fleet: 'demo-street' }]);
+  expect(await listed('/requests')).toMatchObject([{ tenant: 'demo-airwatch', state: 'open' }]);
+
+  for (const device of ['demo-street-01', 'demo-buildings-01', 'demo-fields-01']) {
+    expect((await app.api.get(`/devices/${device}/desired`)).state).toBe('applied');
+    const { lastReport } = await app.api.get(`/devices/${device}/state`);
+    expect(lastReport.nextReportMs).toBeLessThanOrEqual(15_000);
+  }
+  expect((await app.api.get('/fleets/demo-fields/settings')).settings.batteryMah).toBe(19_000);
+}
+
 /** A device that is busy through every hour and has nothing staged. */
 async function hourlyActivity(from, to) {
   const query = new URLSearchParams({ device: 'demo-street-01', interval: 'hour', from, to });
@@ -167,7 +185,8 @@ test('the demo survives being killed, and what users do to it', { timeout: 600_0
     .toMatchObject({
       devices: { total: 59, simulated: 59, never: 1, offline: 3 },
       tenants: 4,
-      attention: { clockFlaggedDevices: 1, devicesWithBans: 1, devicesRefused: 1 },
+      attention: { clockFlaggedDevices: 1, devicesWithBans: 7, devicesRefused: 1 },
     });
+  await expectControlStagedOnce();
   expect(await resumed.stop('SIGTERM')).toBe(0);
 });

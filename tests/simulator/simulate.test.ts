@@ -40,6 +40,13 @@ function command(...options) {
   return { child, output, exitCode: once(child, 'close').then(([code]) => code) };
 }
 
+async function ticksOf(filter) {
+  const from = new Date(Date.now() - 3_600_000).toISOString();
+  const to = new Date(Date.now() + 3_600_000).toISOString();
+  const query = new URLSearchParams({ from, to, groupBy: 'task', ...filter });
+  return Number((await app.api.get(`/usage?${query}`)).total.ticks);
+}
+
 test('through every kind of fault, exactly the true ticks are counted and none held', async () => {
   const outcome = await run({ historyMs: 4 * 24 * 3_600_000 });
 
@@ -82,6 +89,38 @@ test('a second run is exact too, though the broker is killed under it', async ()
   expect(outcome).toMatchObject({ exact: true, countedTicks: outcome.trueTicks });
 });
 
+test('its devices obey a ban and a change of tier, and the totals stay exact', async () => {
+  const stopping = new AbortController();
+  onTestFinished(() => stopping.abort());
+  const said = [];
+  const say = (line) => said.push(line);
+  const running = run({
+    devices: 4,
+    tenants: 1,
+    durationMs: undefined,
+    stop: stopping.signal,
+    say,
+  });
+  await expect.poll(() => said.join()).toContain('Reporting live');
+  const [fleet] = /sim-\w+/.exec(said[0]);
+  const [banned, moved] = [`${fleet}-task-1`, `${fleet}-task-2`];
+  await expect.poll(() => ticksOf({ task: banned })).toBeGreaterThan(0);
+
+  const ban = await app.api.post('/bans', { task: banned, reason: 'A test' });
+  await expect
+    .poll(() => app.api.get(`/bans/${ban.id}`))
+    .toMatchObject({ state: 'applied', devices: 4 });
+  const ticksAtBan = await ticksOf({ task: banned });
+
+  await app.api.patch(`/tasks/${moved}`, { tier: 'priority' });
+  await expect.poll(() => app.api.get(`/tasks/${moved}`)).toMatchObject({ pendingCount: 0 });
+  await expect.poll(() => ticksOf({ task: moved, tier: 'priority' })).toBeGreaterThan(0);
+  stopping.abort();
+
+  expect(await running).toMatchObject({ exact: true });
+  expect(await ticksOf({ task: banned })).toBe(ticksAtBan);
+});
+
 test('the command compares the totals on Ctrl-C', async () => {
   const { child, output, exitCode } = command('--devices', '2', '--history', '3h');
   await expect.poll(() => output.stderr).toContain('Reporting live');
@@ -97,11 +136,14 @@ test('the command fails when usage is not counted', async () => {
   await expect.poll(() => output.stderr).toContain('Reporting live');
   const [fleet] = /sim-\w+/.exec(output.stderr);
 
-  // The device runs the task on, and Sublet rightly writes those ticks off.
-  const [placement] = (await app.api.get(`/placements?device=${fleet}-0001`)).items;
-  await app.api.post(`/placements/${placement.id}/end`);
-  const writtenOff = async () => (await app.api.get(`/devices/${fleet}-0001/state`)).writtenOff;
-  await expect.poll(writtenOff).toHaveLength(1);
+  // What it runs from here on is counted under a fleet that the command does not look at.
+  const device = `${fleet}-0001`;
+  await app.api.post('/devices/bulk', {
+    action: 'move',
+    devices: { ids: [device] },
+    fleet: 'default',
+  });
+  await expect.poll(() => ticksOf({ device, fleet: 'default' })).toBeGreaterThan(0);
   child.kill('SIGINT');
 
   expect(await exitCode).toBe(1);

@@ -1,3 +1,4 @@
+import { desiredState } from '@sublet/schemas/http/bans';
 import { pageOf } from '@sublet/schemas/http/common';
 import { devicePage } from '@sublet/schemas/http/devices';
 import { MAX_OPEN_PLACEMENTS, placement } from '@sublet/schemas/http/placements';
@@ -7,26 +8,26 @@ import { DEMO_DEVICES } from './devices.ts';
 import type { PlacedTask } from './memory.ts';
 import { workloadOf } from './tenants.ts';
 
-/** What each demo device should run, as users have left it. An archived device is absent. */
-export type Assignments = Map<string, { version: number; tasks: PlacedTask[] }>;
+/** What each demo device ran while the demo was down. An archived device is absent. */
+export type Assignments = Map<string, PlacedTask[]>;
 
-async function tasksOn(api: ApiClient, device: string): Promise<PlacedTask[]> {
+async function runningOn(api: ApiClient, device: string): Promise<PlacedTask[]> {
   const answer = await api.get('/placements', { device, limit: String(MAX_OPEN_PLACEMENTS) });
+  const { desired } = desiredState.parse(await api.get(`/devices/${device}/desired`));
   const { items } = pageOf(placement).parse(answer);
-  return items.map(({ task, tier, since }) => ({ task, tier, sinceMs: Date.parse(since) }));
+  return items.flatMap(({ task, since }) => {
+    const wanted = desired.tasks.find((one) => one.task === task);
+    return wanted && !wanted.banned ? { task, tier: wanted.tier, sinceMs: Date.parse(since) } : [];
+  });
 }
 
-/** Reads placements only for the devices whose desired version has moved on from `known`. */
-export async function readAssignments(api: ApiClient, known?: Assignments): Promise<Assignments> {
+/** For history alone, which needs to know since when. Live devices hear their tasks over MQTT. */
+export async function readAssignments(api: ApiClient): Promise<Assignments> {
   const answer = await api.get('/devices', { search: 'demo-', simulated: 'true', limit: '1000' });
   const assignments: Assignments = new Map();
-  for (const { id, desiredVersion: version } of devicePage.parse(answer).items) {
-    if (!DEMO_DEVICES.some((device) => device.id === id)) continue;
-    const last = known?.get(id);
-    assignments.set(
-      id,
-      last?.version === version ? last : { version, tasks: await tasksOn(api, id) },
-    );
+  for (const { id } of devicePage.parse(answer).items) {
+    const isDemos = DEMO_DEVICES.some((device) => device.id === id);
+    if (isDemos) assignments.set(id, await runningOn(api, id));
   }
   return assignments;
 }

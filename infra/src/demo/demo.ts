@@ -5,6 +5,7 @@ import { SECOND_MS } from '../simulator/time.ts';
 import { errorMessage } from '../system/errors.ts';
 import { readAssignments } from './assignments.ts';
 import { installBilling } from './billing.ts';
+import { installSettings, stageControl } from './control.ts';
 import { DEMO_DEVICES, STAGED } from './devices.ts';
 import { stageFindings } from './findings.ts';
 import { claimGap, sendHistory } from './history.ts';
@@ -14,7 +15,6 @@ import { type Memory, once, openMemory } from './memory.ts';
 import { isHeldBack, stageNextInvoices } from './month-ends.ts';
 import { describeSignIns, installUsers } from './sign-ins.ts';
 
-const FOLLOW_EVERY_MS = 10 * SECOND_MS;
 const RETRY_HISTORY_MS = 30 * SECOND_MS;
 
 function membersOf({ credentials }: Memory, mqttUrl: string): Member[] {
@@ -38,32 +38,21 @@ export async function runDemo(dataDir: string, access: Access): Promise<void> {
   });
   console.log(await describeSignIns(api, memory));
   await once(memory, 'fleet', () => installFleet(api, memory));
+  await once(memory, 'settings', () => installSettings(api));
   await once(memory, 'billing', () => installBilling(api, memory));
 
-  const members = membersOf(memory, access.mqttUrl);
-  let assignments = await readAssignments(api);
-  const unarchived = () => members.filter(({ device }) => assignments.has(device.id));
+  const assignments = await readAssignments(api);
+  const members = membersOf(memory, access.mqttUrl).filter(({ device }) =>
+    assignments.has(device.id),
+  );
   const startMs = await claimGap(memory, assignments, Date.now());
-
-  async function followUsersChanges(): Promise<void> {
-    let lastFault = '';
-    for (;;) {
-      try {
-        assignments = await readAssignments(api, assignments);
-        lastFault = '';
-      } catch (error) {
-        // The devices carry on as they were, like real ones that cannot hear from the server.
-        if (errorMessage(error) !== lastFault) console.error(errorMessage(error));
-        lastFault = errorMessage(error);
-      }
-      await sleep(FOLLOW_EVERY_MS);
-    }
-  }
+  // After the history is claimed, so that these bans do not reach back into it.
+  await once(memory, 'control', () => stageControl(api));
 
   async function fillInThePast(): Promise<void> {
-    await once(memory, 'findings', () => stageFindings(unarchived(), startMs));
+    await once(memory, 'findings', () => stageFindings(members, startMs));
     for (;;) {
-      const senders = unarchived().filter(({ device }) => !isHeldBack(memory, device.id));
+      const senders = members.filter(({ device }) => !isHeldBack(memory, device.id));
       await sendHistory(senders, memory);
       const hasInvoiced = await stageNextInvoices(api, memory, senders).catch((error: unknown) => {
         console.error(errorMessage(error));
@@ -74,9 +63,5 @@ export async function runDemo(dataDir: string, access: Access): Promise<void> {
   }
 
   console.log("The demo's devices are simulated. Their history fills in, newest first.");
-  await Promise.all([
-    reportLive(members, { memory, assignments: () => assignments, startMs }),
-    followUsersChanges(),
-    fillInThePast(),
-  ]);
+  await Promise.all([reportLive(members, memory, startMs), fillInThePast()]);
 }

@@ -19,7 +19,7 @@ export async function claimGap(memory: Memory, assignments: Assignments, nowMs: 
   const fromMs = progress.claimedUntilMs ?? historyStartMs(memory);
   if (fromMs >= nowMs) return fromMs;
 
-  for (const [id, { tasks }] of assignments) {
+  for (const [id, tasks] of assignments) {
     if (id === STAGED.neverSeen || (STAGED.offline.includes(id) && !isFirstRun)) continue;
     const startMs = isFirstRun && PILOT.devices.includes(id) ? pilotStartMs(memory) : fromMs;
     (progress.gaps[id] ??= []).push({ fromMs: startMs, toMs: nowMs, tasks });

@@ -2,53 +2,44 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { DeviceConnection } from '../simulator/connection.ts';
 import { Rig } from '../simulator/rig.ts';
 import { SECOND_MS } from '../simulator/time.ts';
-import { type Assignments, withWorkload } from './assignments.ts';
+import type { Workload } from '../simulator/workload.ts';
 import { type DemoDevice, STAGED } from './devices.ts';
-import type { Memory, PlacedTask } from './memory.ts';
+import type { Memory } from './memory.ts';
+import { DEMO_TASKS, workloadOf } from './tenants.ts';
 
 export interface Member {
   device: DemoDevice;
   connection: DeviceConnection;
 }
 
-const TICK_MS = SECOND_MS;
+const TICK_MS = 200;
 const CLAIM_AHEAD_MS = 5 * SECOND_MS;
 /** Often enough that the task crashes again as soon as each ban ends. */
 const CONSTANT_CRASHES_PER_DAY = 1e7;
 
+function workloadsOn(deviceId: string): Map<string, Workload> {
+  const workloads = new Map(DEMO_TASKS.map(({ id, workload }) => [id, workload]));
+  const { device, task } = STAGED.crashing;
+  if (deviceId === device) {
+    workloads.set(task, { ...workloadOf(task), crashesPerDay: CONSTANT_CRASHES_PER_DAY });
+  }
+  return workloads;
+}
+
 function rigOf({ device: { id, profile }, connection }: Member, startMs: number): Rig {
   const plan = {
     seed: `${id}:live:${startMs}`,
-    profile: { ...profile, clockUnset: id === STAGED.badClock },
+    profile: { ...profile, workloads: workloadsOn(id), clockUnset: id === STAGED.badClock },
     linkFaultRate: STAGED.badLinks.includes(id) ? 0.01 : 0,
   };
   return new Rig(plan, connection, startMs);
 }
 
-function liveTask(deviceId: string, placed: PlacedTask) {
-  const task = withWorkload(placed);
-  if (deviceId !== STAGED.crashing.device || task.task !== STAGED.crashing.task) return task;
-  return { ...task, workload: { ...task.workload, crashesPerDay: CONSTANT_CRASHES_PER_DAY } };
-}
-
-/** Keeps the devices reporting, each in a new epoch from `startMs`. */
-export async function reportLive(
-  members: Member[],
-  run: { memory: Memory; assignments: () => Assignments; startMs: number },
-): Promise<void> {
-  const { memory, assignments, startMs } = run;
-  const { progress } = memory;
+/** Keeps the devices reporting and obeying, each in a new epoch from `startMs`. */
+export async function reportLive(members: Member[], { progress }: Memory, startMs: number) {
   const rigs = members
     .filter(({ device }) => !STAGED.offline.includes(device.id))
-    .map((member) => ({ id: member.device.id, rig: rigOf(member, startMs) }));
-
-  async function tick({ id, rig }: { id: string; rig: Rig }, nowMs: number): Promise<void> {
-    const assigned = assignments().get(id);
-    if (!assigned) return;
-    const tasks = assigned.tasks.map((placed) => liveTask(id, placed));
-    rig.device.setTasks(tasks, assigned.version);
-    await rig.tick(nowMs);
-  }
+    .map((member) => rigOf(member, startMs));
 
   await sleep(Math.max(0, startMs - Date.now()) + TICK_MS);
   for (;;) {
@@ -58,7 +49,7 @@ export async function reportLive(
       progress.value.claimedUntilMs = nowMs + CLAIM_AHEAD_MS;
       await progress.save();
     }
-    await Promise.all(rigs.map((live) => tick(live, nowMs)));
+    await Promise.all(rigs.map((rig) => rig.tick(nowMs)));
     await sleep(TICK_MS);
   }
 }

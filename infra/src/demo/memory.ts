@@ -20,7 +20,18 @@ const progress = z.object({
   /** When the demo first ran. */
   beganMs: z.int(),
   /** Each is done once, so that what a user removes stays removed. */
-  done: z.array(z.enum(['users', 'fleet', 'findings', 'billing', 'pilot-invoice', 'invoices'])),
+  done: z.array(
+    z.enum([
+      'users',
+      'fleet',
+      'findings',
+      'billing',
+      'pilot-invoice',
+      'invoices',
+      'settings',
+      'control',
+    ]),
+  ),
   /** No device's time after this has been reported, or promised to a gap. */
   claimedUntilMs: z.int().optional(),
   /** By device, oldest first. */

@@ -1,4 +1,4 @@
-import type { Workload } from '../simulator/workload.ts';
+import { ORDINARY_WORKLOAD as ordinary, type Workload } from '../simulator/workload.ts';
 
 export const DEMO_TENANTS = [
   { id: 'demo-airwatch', name: 'Airwatch (demo)', currency: 'EUR' },
@@ -19,9 +19,6 @@ interface DemoTask {
   onEvery: Partial<Record<DemoFleetId, number>>;
   workload: Workload;
 }
-
-/** For a task that somebody else places on a demo device. */
-const ordinary: Workload = { share: 0.1, peakHour: 13, swing: 0.4, weekend: 1, crashesPerDay: 0 };
 
 export const DEMO_TASKS: DemoTask[] = [
   {

@@ -1,22 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Credentials } from '@sublet/schemas/http/certificates';
+import { type Desired, desired } from '@sublet/schemas/mqtt/desired';
 import { type Ack, ack, type Report } from '@sublet/schemas/mqtt/report';
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
 import mqtt, { type MqttClient } from 'mqtt';
+import type { z } from 'zod';
 import { errorMessage } from '../system/errors.ts';
 import { SECOND_MS } from './time.ts';
 
 const REPEAT_AFTER_MS = 3 * SECOND_MS;
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 60 * SECOND_MS;
-const SETTLE_POLL_MS = 20;
+const POLL_MS = 20;
+const RETAINED_PATIENCE_MS = 5 * SECOND_MS;
 
 const reportKey = ({ epoch, seq }: Ack) => `${epoch}/${seq}`;
 
-function readAck(payload: Buffer): Ack | undefined {
+function read<Message>(schema: z.ZodType<Message>, payload: Buffer): Message | undefined {
   try {
-    return ack.parse(JSON.parse(payload.toString()));
+    return schema.parse(JSON.parse(payload.toString()));
   } catch {
     return undefined;
   }
@@ -33,6 +36,8 @@ export class DeviceConnection {
   #failure: string | undefined;
   #retry = { atMs: 0, waitMs: FIRST_RETRY_MS };
   #isGoingToSleep = false;
+  #desired: Desired | undefined;
+  #awaitsRetainedUntilMs = 0;
 
   constructor(mqttUrl: string, device: { id: string; credentials: Credentials }) {
     this.#mqttUrl = mqttUrl;
@@ -48,9 +53,23 @@ export class DeviceConnection {
     return this.#failure;
   }
 
+  /** The highest version that has arrived. */
+  get desired(): Desired | undefined {
+    return this.#desired;
+  }
+
+  /** Connects, and on a new connection waits a little for the retained desired state. */
+  async listen(): Promise<Desired | undefined> {
+    await this.connect();
+    while (this.#client?.connected && Date.now() < this.#awaitsRetainedUntilMs) {
+      await sleep(POLL_MS);
+    }
+    return this.#desired;
+  }
+
   /** Remembers a report that asks for an ack, so as to repeat it until it is answered. */
   expectAck(report: Report): void {
-    if (report.sleeping && !report.final) this.#isGoingToSleep = true;
+    if (!report.final) this.#isGoingToSleep = report.sleeping === true;
     for (const [key, { report: older }] of this.#unanswered) {
       // The newer totals cover the older ones, so a long outage takes no memory.
       if (older.epoch === report.epoch && !older.events) this.#unanswered.delete(key);
@@ -83,7 +102,7 @@ export class DeviceConnection {
   async settle(signal: AbortSignal): Promise<boolean> {
     while (this.#unanswered.size > 0 && !signal.aborted) {
       await this.repeatUnanswered();
-      await sleep(SETTLE_POLL_MS);
+      await sleep(POLL_MS);
     }
     return this.#unanswered.size === 0;
   }
@@ -126,11 +145,21 @@ export class DeviceConnection {
 
     const client = await mqtt.connectAsync(this.#mqttUrl, options, false);
     client.on('error', () => client.end(true));
-    client.on('message', (_topic, payload) => this.#onAck(readAck(payload)));
+    const desiredTopic = deviceTopic(this.#id, 'desired');
+    client.on('message', (from, payload) => {
+      if (from === desiredTopic) this.#onDesired(read(desired, payload));
+      else this.#onAck(read(ack, payload));
+    });
+    this.#awaitsRetainedUntilMs = Date.now() + RETAINED_PATIENCE_MS;
     // The broker handles a connection's packets in order, so neither needs waiting for.
-    client.subscribe(deviceTopic(this.#id, 'ack'), { qos: 1 });
+    client.subscribe([deviceTopic(this.#id, 'ack'), desiredTopic], { qos: 1 });
     if (sendsBirth) client.publish(topic, status('online'), { qos: 1 });
     return client;
+  }
+
+  #onDesired(heard: Desired | undefined): void {
+    this.#awaitsRetainedUntilMs = 0;
+    if (heard && heard.version >= (this.#desired?.version ?? 0)) this.#desired = heard;
   }
 
   #onAck(answer: Ack | undefined): void {

@@ -1,13 +1,18 @@
+import type { Desired, DesiredTask } from '@sublet/schemas/mqtt/desired';
 import { MAX_TASK_ENTRIES, type Report } from '@sublet/schemas/mqtt/report';
 import { Epoch } from './epoch.ts';
+import { type Orders, type Pace, paceOf, plainOrders, sliceMsOf, tierOf } from './orders.ts';
 import { type Random, seededRandom } from './random.ts';
+import { LEASABLE_SHARE, shareCpu } from './scheduler.ts';
 import { chanceWithin, MINUTE_MS, SECOND_MS } from './time.ts';
-import { shareWanted, type SimulatedTask } from './workload.ts';
+import { ORDINARY_WORKLOAD, shareWanted, type SimulatedTask, type Workload } from './workload.ts';
 
-export interface DeviceProfile {
-  reportEveryMs: number;
-  /** Below 1 the device is a sleeper, which wakes once in each `reportEveryMs`. */
-  awakeShare: number;
+/** Its pace holds until desired state gives it another. */
+export interface DeviceProfile extends Pace {
+  /** It keeps this pace while its fleet's interval and sleep time are as it first heard them. */
+  startsAtOwnPace?: boolean;
+  /** By task. Any other task has the ordinary one. */
+  workloads?: ReadonlyMap<string, Workload>;
   /** How busy its tasks are, as a multiple of their workloads. */
   busyness: number;
   rebootsPerDay: number;
@@ -24,8 +29,10 @@ export interface Step {
   reports: Report[];
 }
 
-/** The scheduler and the radio take the rest. */
-const LEASABLE_SHARE = 0.95;
+/** A cooperative task yields after this long, unless its slice ends first. */
+const YIELD_AFTER_MS = 20;
+/** A spot task's turn is often cut short once other tasks want the CPU too. */
+const PREEMPTED_WHEN_FULL = 0.2;
 const ACK_EVERY_REPORTS = 20;
 
 const restarts = {
@@ -41,30 +48,60 @@ export class SimulatedDevice {
   readonly #random: Random;
   #epoch: Epoch;
   #nowMs: number;
-  #tasks: SimulatedTask[] = [];
+  #orders: Orders = plainOrders([]);
+  #pace: Pace;
+  #firstDesired: Desired | undefined;
   #desiredVersion: number | undefined;
 
   constructor(profile: DeviceProfile, seed: string, startMs: number) {
     this.#profile = profile;
+    this.#pace = profile;
     this.#random = seededRandom(seed);
     this.#nowMs = startMs;
     this.#epoch = new Epoch(this.#random.hex(8), startMs);
   }
 
-  /** Applies from the end of the last step. */
-  setTasks(tasks: SimulatedTask[], desiredVersion?: number): void {
+  get reportEveryMs(): number {
+    return this.#pace.reportEveryMs;
+  }
+
+  get sleeps(): boolean {
+    return this.#pace.awakeShare < 1;
+  }
+
+  /** For acting out the past, which desired state does not cover. Applies from the last step. */
+  setTasks(tasks: SimulatedTask[]): void {
     if (tasks.length > MAX_TASK_ENTRIES) {
       throw new RangeError(`A device runs at most ${MAX_TASK_ENTRIES} tasks.`);
     }
-    this.#tasks = tasks;
-    this.#desiredVersion = desiredVersion;
+    this.#orders = plainOrders(tasks);
   }
 
-  runUntil(timeMs: number): Step {
+  isNews({ version }: Desired): boolean {
+    return this.#desiredVersion === undefined || version > this.#desiredVersion;
+  }
+
+  /** Applies from the end of the last step. False for a version that it has, or an older one. */
+  obey(desired: Desired): boolean {
+    if (!this.isNews(desired)) return false;
+
+    for (const { task, banClearedIn = 0 } of desired.tasks) {
+      if (banClearedIn > (this.#desiredVersion ?? 0)) this.#epoch.clearBan(task);
+    }
+    const tasks = desired.tasks.slice(0, MAX_TASK_ENTRIES).map((task) => this.#taskOf(task));
+    this.#orders = { tasks, tiers: desired.tiers, scheduler: desired.scheduler };
+    this.#firstDesired ??= desired;
+    this.#pace = this.#keepsOwnPace(desired) ? this.#profile : paceOf(desired, this.#orders);
+    this.#desiredVersion = desired.version;
+    return true;
+  }
+
+  /** Runs as it was until then, applies `heard` if that is news, and reports. */
+  runUntil(timeMs: number, heard?: Desired): Step {
     // The host's clock can be set back; a device's counters cannot.
     const untilMs = Math.max(timeMs, this.#nowMs);
     const reports: Report[] = [];
-    if (!this.#epoch.hasRoomFor(this.#tasks)) reports.push(this.#startNewEpoch(this.#nowMs));
+    if (!this.#epoch.hasRoomFor(this.#orders.tasks)) reports.push(this.#startNewEpoch(this.#nowMs));
 
     const restart = this.#drawRestart(untilMs - this.#nowMs);
     if (restart) {
@@ -75,13 +112,30 @@ export class SimulatedDevice {
     }
 
     this.#run(untilMs);
-    reports.push(this.#liveReport());
+    const hasChanged = heard !== undefined && this.obey(heard);
+    const report = this.#liveReport();
+    // Were the confirmation lost, the change would look pending until the next report.
+    reports.push(hasChanged ? { ...report, ack: true } : report);
     return { restart, reports };
   }
 
   /** The report that completes the device's totals, for when it is switched off. */
   finalReport(): Report {
     return { ...this.#snapshot(), final: true, ack: true };
+  }
+
+  #taskOf({ task, tier, banned, banCause = 'operator', bannedUntil }: DesiredTask): SimulatedTask {
+    const { workloads, clockUnset } = this.#profile;
+    // Without the time of day it has to wait for the server to lift the ban.
+    const untilMs = clockUnset ? Infinity : (bannedUntil ?? Infinity);
+    const ban = banned ? { cause: banCause, untilMs } : undefined;
+    return { task, tier, ban, workload: workloads?.get(task) ?? ORDINARY_WORKLOAD };
+  }
+
+  #keepsOwnPace({ sleepMs, reportIntervalMs }: Desired): boolean {
+    const first = this.#firstDesired;
+    const isAsAtFirst = first?.sleepMs === sleepMs && first.reportIntervalMs === reportIntervalMs;
+    return isAsAtFirst && this.#profile.startsAtOwnPace === true;
   }
 
   #drawRestart(spanMs: number): Restart | undefined {
@@ -99,48 +153,66 @@ export class SimulatedDevice {
   }
 
   #run(untilMs: number): void {
-    const { awakeShare, busyness, reportEveryMs } = this.#profile;
-    const fromMs = this.#nowMs;
-    const spanMs = untilMs - fromMs;
+    const { awakeShare, reportEveryMs, wakeEveryMs = reportEveryMs } = this.#pace;
+    const orders = this.#orders;
+    const spanMs = untilMs - this.#nowMs;
     if (spanMs === 0) return;
 
     const awakeMs = Math.ceil(spanMs * awakeShare);
-    if (awakeShare < 1) {
-      this.#epoch.countSleep(spanMs - awakeMs, Math.round(spanMs / reportEveryMs));
-    }
+    if (this.sleeps) this.#epoch.countSleep(spanMs - awakeMs, Math.round(spanMs / wakeEveryMs));
 
-    const demands = this.#tasks.map((running) => {
-      const bannedUntilMs = this.#epoch.bannedUntilMs(running.task);
-      const freeFromMs = Math.max(fromMs, bannedUntilMs, running.sinceMs ?? 0);
-      const freeMs = Math.max(0, untilMs - freeFromMs);
-      const wanted = shareWanted(running.workload, fromMs + spanMs / 2) * busyness;
-      const share = Math.min(1, wanted * this.#random.between(0.85, 1.15)) * (freeMs / spanMs);
-      return { running, freeMs, share };
-    });
-    const load = demands.reduce((sum, { share }) => sum + share, 0) / LEASABLE_SHARE;
+    const demands = orders.tasks.map((running) => this.#demandOf(running, spanMs));
+    const shares = shareCpu(demands, orders.scheduler.policy);
+    const load = shares.reduce((sum, share) => sum + share, 0) / LEASABLE_SHARE;
+    const isCooperative = orders.scheduler.policy === 'cooperative';
 
-    for (const { running, freeMs, share } of demands) {
+    for (const [index, { running, tier, allowed }] of demands.entries()) {
       const { task, workload } = running;
-      const ticks = Math.floor((awakeMs * share) / Math.max(1, load));
-      this.#epoch.countTicks(running, ticks, Math.min(1, load));
+      const ticks = Math.floor(awakeMs * (shares[index] ?? 0));
+      this.#epoch.countTicks(running, {
+        ticks,
+        turnMs: Math.min(sliceMsOf(orders, running), isCooperative ? YIELD_AFTER_MS : Infinity),
+        preemptedShare: isCooperative && tier.kind === 'spot' ? load * PREEMPTED_WHEN_FULL : 0,
+      });
       this.trueTicks.set(task, (this.trueTicks.get(task) ?? 0) + ticks);
-      if (this.#random.chance(chanceWithin(freeMs, workload.crashesPerDay))) {
+      if (this.#random.chance(chanceWithin(allowed * spanMs, workload.crashesPerDay))) {
         this.#epoch.crash(task, untilMs);
       }
     }
     this.#nowMs = untilMs;
   }
 
+  #demandOf(running: SimulatedTask, spanMs: number) {
+    const { task, workload, ban, sinceMs = 0 } = running;
+    const fromMs = this.#nowMs;
+    const bannedUntilMs = Math.max(ban?.untilMs ?? 0, this.#epoch.bannedUntilMs(task));
+    const freeMs = Math.max(0, fromMs + spanMs - Math.max(fromMs, bannedUntilMs, sinceMs));
+    const usual = shareWanted(workload, fromMs + spanMs / 2) * this.#profile.busyness;
+    const wanted = usual * this.#random.between(0.85, 1.15);
+    return { running, tier: tierOf(this.#orders, running), wanted, allowed: freeMs / spanMs };
+  }
+
+  /** One for each banned task. The server's ban comes before the device's own. */
+  #bans(): Report['banned'] {
+    return this.#orders.tasks.flatMap(({ task, ban: given }) => {
+      const own = { cause: 'crash', untilMs: this.#epoch.bannedUntilMs(task) };
+      const ban = [given, own].find((one) => one && one.untilMs > this.#nowMs);
+      if (!ban) return [];
+      const remainingMs = ban.untilMs === Infinity ? undefined : ban.untilMs - this.#nowMs;
+      return { task, cause: ban.cause, remainingMs };
+    });
+  }
+
   #snapshot(): Report {
     const snapshot = this.#epoch.snapshot(this.#nowMs);
     const time = this.#profile.clockUnset ? snapshot.elapsedMs : this.#nowMs;
-    return { ...snapshot, time, desiredVersion: this.#desiredVersion };
+    return { ...snapshot, banned: this.#bans(), time, desiredVersion: this.#desiredVersion };
   }
 
   #liveReport(): Report {
-    const report: Report = { ...this.#snapshot(), nextReportMs: this.#profile.reportEveryMs };
+    const report: Report = { ...this.#snapshot(), nextReportMs: this.reportEveryMs };
     // A sleeper waits for its answer before it switches the radio off.
-    if (this.#profile.awakeShare < 1) return { ...report, sleeping: true, ack: true };
+    if (this.sleeps) return { ...report, sleeping: true, ack: true };
     return report.seq % ACK_EVERY_REPORTS === 0 ? { ...report, ack: true } : report;
   }
 }

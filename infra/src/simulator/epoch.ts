@@ -7,11 +7,24 @@ import {
 import { HOUR_MS, MINUTE_MS } from './time.ts';
 import type { SimulatedTask } from './workload.ts';
 
-const SLICE_MS = 20;
-/** A turn is often cut short once other tasks want the CPU too. */
-const PREEMPTED_WHEN_FULL = 0.2;
 const FIRST_BAN_MS = MINUTE_MS;
 const LONGEST_BAN_MS = HOUR_MS;
+
+interface Usage {
+  ticks: number;
+  turnMs: number;
+  /** The part of its turns that were cut short. */
+  preemptedShare: number;
+}
+
+interface Entry {
+  task: string;
+  tier: string;
+  ticks: number;
+  turns: number;
+  preemptedTicks: number;
+  preemptedTurns: number;
+}
 
 const entryKey = ({ task, tier }: SimulatedTask) => `${task}/${tier}`;
 
@@ -19,10 +32,7 @@ const entryKey = ({ task, tier }: SimulatedTask) => `${task}/${tier}`;
 export class Epoch {
   readonly #id: string;
   readonly #startedMs: number;
-  readonly #entries = new Map<
-    string,
-    { task: string; tier: string; ticks: number; preemptedTicks: number }
-  >();
+  readonly #entries = new Map<string, Entry>();
   readonly #bans = new Map<string, { lengthMs: number; untilMs: number }>();
   readonly #unsentEvents: DeviceEvent[] = [];
   #eventCount = 0;
@@ -39,17 +49,20 @@ export class Epoch {
     return new Set([...this.#entries.keys(), ...tasks.map(entryKey)]).size <= MAX_TASK_ENTRIES;
   }
 
-  /** `load` is how full the CPU was, from 0 to 1. */
-  countTicks(running: SimulatedTask, ticks: number, load: number): void {
+  countTicks(running: SimulatedTask, { ticks, turnMs, preemptedShare }: Usage): void {
     const { task, tier } = running;
     const entry = this.#entries.get(entryKey(running)) ?? {
       task,
       tier,
       ticks: 0,
+      turns: 0,
+      preemptedTurns: 0,
       preemptedTicks: 0,
     };
     entry.ticks += ticks;
-    if (tier === 'spot') entry.preemptedTicks += Math.floor(ticks * load * PREEMPTED_WHEN_FULL);
+    entry.turns += ticks / turnMs;
+    entry.preemptedTicks += Math.floor(ticks * preemptedShare);
+    entry.preemptedTurns += (ticks / turnMs) * preemptedShare;
     this.#entries.set(entryKey(running), entry);
   }
 
@@ -72,6 +85,10 @@ export class Epoch {
     this.note(atMs, { kind: 'crash', task, message });
   }
 
+  clearBan(task: string): void {
+    this.#bans.delete(task);
+  }
+
   bannedUntilMs(task: string): number {
     return this.#bans.get(task)?.untilMs ?? 0;
   }
@@ -79,13 +96,10 @@ export class Epoch {
   /** Takes the next `seq`, and the events that no earlier snapshot carried. */
   snapshot(atMs: number): Report {
     const events = this.#unsentEvents.splice(0, MAX_EVENTS);
-    const banned = [...this.#bans]
-      .map(([task, { untilMs }]) => ({ task, cause: 'crash', remainingMs: untilMs - atMs }))
-      .filter(({ remainingMs }) => remainingMs > 0);
-    const tasks = [...this.#entries.values()].map((entry) => ({
+    const tasks = [...this.#entries.values()].map(({ turns, preemptedTurns, ...entry }) => ({
       ...entry,
-      slices: Math.ceil(entry.ticks / SLICE_MS),
-      preemptions: Math.ceil(entry.preemptedTicks / SLICE_MS),
+      slices: Math.ceil(turns),
+      preemptions: Math.ceil(preemptedTurns),
     }));
 
     return {
@@ -95,7 +109,6 @@ export class Epoch {
       wakeCycles: this.#wakeCycles,
       sleepMs: this.#sleepMs,
       tasks,
-      banned,
       ...(events.length > 0 && { events, ack: true }),
     };
   }

@@ -44,12 +44,15 @@ export function planFleet(id: string, size: FleetSize): FleetPlan {
     },
   }));
 
+  const workloads = new Map(tasks.map(({ task, workload }) => [task, workload]));
   const devices = numbers(size.devices).map((index) => ({
     id: `${id}-${String(index + 1).padStart(4, '0')}`,
     seed: `${size.seed}:${index}`,
     tasks: tasks.filter((_, at) => (at + index) % tasks.length < TASKS_PER_DEVICE),
     linkFaultRate: index % BAD_LINK_EVERY === 0 ? 0.05 : 0,
     profile: {
+      workloads,
+      startsAtOwnPace: true,
       reportEveryMs: size.intervalMs,
       awakeShare: (index + 1) % SLEEPER_EVERY === 0 ? random.between(0.1, 0.4) : 1,
       busyness: random.between(0.7, 1.3),

@@ -1,3 +1,4 @@
+import type { Desired } from '@sublet/schemas/mqtt/desired';
 import { BadLink, type LinkFault } from './bad-link.ts';
 import type { DeviceConnection } from './connection.ts';
 import { type DeviceProfile, type Restart, SimulatedDevice } from './device.ts';
@@ -18,27 +19,28 @@ export class Rig {
   readonly faults = new Map<Fault, number>();
   reportCount = 0;
   readonly #link: BadLink;
-  readonly #reportEveryMs: number;
   #dueAtMs = 0;
 
   constructor(plan: RigPlan, connection: DeviceConnection, startMs: number) {
     this.device = new SimulatedDevice(plan.profile, plan.seed, startMs);
     this.connection = connection;
     this.#link = new BadLink(`${plan.seed}:link`, plan.linkFaultRate);
-    this.#reportEveryMs = plan.profile.reportEveryMs;
   }
 
-  /** Call it often: it reports when a report is due, and repeats what is unanswered. */
+  /** Call it often: it reports when that is due or a change arrives, and repeats the unanswered. */
   async tick(nowMs: number): Promise<void> {
-    if (nowMs >= this.#dueAtMs) {
-      this.#dueAtMs = nowMs + this.#reportEveryMs;
-      await this.reportAt(nowMs);
-    }
+    if (nowMs >= this.#dueAtMs || (await this.#hasHeardNews())) await this.wake(nowMs);
     await this.connection.repeatUnanswered();
   }
 
-  async reportAt(timeMs: number): Promise<void> {
-    const { restart, reports } = this.device.runUntil(timeMs);
+  /** Hears the latest desired state, applies it and reports, whether or not that is due. */
+  async wake(nowMs: number): Promise<void> {
+    await this.reportAt(nowMs, await this.connection.listen());
+    this.#dueAtMs = nowMs + this.device.reportEveryMs;
+  }
+
+  async reportAt(timeMs: number, heard?: Desired): Promise<void> {
+    const { restart, reports } = this.device.runUntil(timeMs, heard);
     if (restart) {
       this.#count(restart);
       this.connection.drop();
@@ -61,6 +63,13 @@ export class Rig {
     this.reportCount++;
     await this.connection.send([this.device.finalReport()]);
     return this.connection.settle(signal);
+  }
+
+  async #hasHeardNews(): Promise<boolean> {
+    if (this.device.sleeps) return false;
+    await this.connection.connect();
+    const { desired } = this.connection;
+    return desired !== undefined && this.device.isNews(desired);
   }
 
   #count(fault: Fault): void {

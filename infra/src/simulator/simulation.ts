@@ -9,6 +9,7 @@ import { inParallel } from './in-parallel.ts';
 import { compareTotals, type Outcome } from './outcome.ts';
 import { Rig } from './rig.ts';
 import { DAY_MS, hoursBetween, MINUTE_MS } from './time.ts';
+import type { SimulatedTask } from './workload.ts';
 
 export interface Simulation extends FleetSize {
   historyMs: number;
@@ -18,15 +19,37 @@ export interface Simulation extends FleetSize {
   say: (line: string) => void;
 }
 
+interface Member {
+  id: string;
+  rig: Rig;
+  tasks: SimulatedTask[];
+}
+
 const DEVICES_AT_ONCE = 32;
 const TICK_MS = 100;
 const ACK_PATIENCE_MS = MINUTE_MS;
+const DESIRED_PATIENCE_MS = MINUTE_MS;
 /** Waiting for acks this often keeps a long history from piling up in the broker. */
 const HISTORY_BURST_MS = 30 * DAY_MS;
 
 async function connectOrFail({ connection }: Rig, mqttUrl: string): Promise<void> {
   const failure = await connection.connect();
   if (failure !== undefined) throw new StackError(`Cannot connect to ${mqttUrl}: ${failure}`);
+}
+
+/** Its history needs its tasks, and the state that places them may still be on its way. */
+async function learnTasks({ id, rig, tasks }: Member, stop: AbortSignal): Promise<void> {
+  const giveUpAtMs = Date.now() + DESIRED_PATIENCE_MS;
+  while (!stop.aborted) {
+    const desired = await rig.connection.listen();
+    const isPlaced = ({ task }: SimulatedTask) => desired?.tasks.some((one) => one.task === task);
+    if (desired && tasks.every(isPlaced)) {
+      rig.device.obey(desired);
+      return;
+    }
+    if (Date.now() > giveUpAtMs) throw new StackError(`Sublet never told ${id} of its tasks.`);
+    await pause(TICK_MS, stop);
+  }
 }
 
 async function sendHistory(rig: Rig, fromMs: number, stop: AbortSignal): Promise<void> {
@@ -64,21 +87,18 @@ export async function simulate(access: Access, simulation: Simulation): Promise<
 
   say(`Enrolling ${plan.devices.length} devices in the fleet ${plan.id}`);
   const enrolled = await enrolFleet(api, plan, startMs);
-  const rigs = plan.devices.map((planned) => {
+  const members = plan.devices.map((planned) => {
     const { id, tasks } = planned;
     const credentials = enrolled.get(id);
     if (!credentials) throw new StackError(`Sublet gave no credentials for ${id}.`);
-    const rig = new Rig(
-      planned,
-      new DeviceConnection(access.mqttUrl, { id, credentials }),
-      startMs,
-    );
-    rig.device.setTasks(tasks);
-    return rig;
+    const connection = new DeviceConnection(access.mqttUrl, { id, credentials });
+    return { id, tasks, rig: new Rig(planned, connection, startMs) };
   });
+  const rigs = members.map(({ rig }) => rig);
 
   try {
     await inParallel(rigs, DEVICES_AT_ONCE, (rig) => connectOrFail(rig, access.mqttUrl));
+    await inParallel(members, DEVICES_AT_ONCE, (member) => learnTasks(member, stop));
 
     if (historyMs > 0) say('Sending history');
     await inParallel(rigs, DEVICES_AT_ONCE, (rig) => sendHistory(rig, startMs, stop));

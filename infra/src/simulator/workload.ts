@@ -19,7 +19,18 @@ export interface SimulatedTask {
   workload: Workload;
   /** It does not run before this. */
   sinceMs?: number;
+  /** A ban from the server. `untilMs` is infinite for one with no end. */
+  ban?: { cause: string; untilMs: number } | undefined;
 }
+
+/** For a task that somebody else places on a simulated device. */
+export const ORDINARY_WORKLOAD: Workload = {
+  share: 0.1,
+  peakHour: 13,
+  swing: 0.4,
+  weekend: 1,
+  crashesPerDay: 0,
+};
 
 /** No multiple of a week, so that no two weeks look the same. */
 const DRIFT_PERIOD_MS = 17 * DAY_MS;

@@ -1,0 +1,52 @@
+import type { Desired, DesiredTier } from '@sublet/schemas/mqtt/desired';
+import type { SimulatedTask } from './workload.ts';
+
+/** What a device runs, and how its scheduler treats each task. */
+export interface Orders extends Pick<Desired, 'tiers' | 'scheduler'> {
+  tasks: SimulatedTask[];
+}
+
+export interface Pace {
+  reportEveryMs: number;
+  /** Below 1 the device is a sleeper. */
+  awakeShare: number;
+  /** From one wake to the next. By default it reports at each. */
+  wakeEveryMs?: number;
+}
+
+const USUAL_SLICE_MS = 2000;
+/** Starting up and going back to sleep. */
+const WAKE_OVERHEAD_MS = 200;
+
+/** For a time of which no desired state is known. */
+export function plainOrders(tasks: SimulatedTask[]): Orders {
+  const scheduler = { policy: 'cooperative', sliceMs: USUAL_SLICE_MS, roundsPerWake: 1 } as const;
+  return { tasks, tiers: [], scheduler };
+}
+
+export function tierOf({ tiers }: Orders, { tier }: SimulatedTask): DesiredTier {
+  const kind = tier === 'spot' ? 'spot' : 'shared';
+  const described = tiers.find((one) => one.tier === tier);
+  return described ?? { tier, kind, weight: 1, sliceMs: USUAL_SLICE_MS };
+}
+
+export function sliceMsOf(orders: Orders, task: SimulatedTask): number {
+  const { policy, sliceMs } = orders.scheduler;
+  return Math.max(1, policy === 'round_robin' ? sliceMs : tierOf(orders, task).sliceMs);
+}
+
+/** A sleeper is awake for its tasks' turns, and reports at the first wake past its interval. */
+export function paceOf({ sleepMs, reportIntervalMs }: Desired, orders: Orders): Pace {
+  if (sleepMs === 0) return { reportEveryMs: reportIntervalMs, awakeShare: 1 };
+
+  const runnable = orders.tasks.filter(({ ban }) => !ban);
+  const roundMs = runnable.reduce((sum, task) => sum + sliceMsOf(orders, task), 0);
+  const awakeMs = WAKE_OVERHEAD_MS + orders.scheduler.roundsPerWake * roundMs;
+  const wakeEveryMs = awakeMs + sleepMs;
+  const wakesPerReport = Math.max(1, Math.ceil(reportIntervalMs / wakeEveryMs));
+  return {
+    reportEveryMs: wakesPerReport * wakeEveryMs,
+    awakeShare: awakeMs / wakeEveryMs,
+    wakeEveryMs,
+  };
+}
