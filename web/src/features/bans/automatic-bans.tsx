@@ -44,14 +44,14 @@ export function AutomaticBans() {
   const bans = usePagedList('/automatic-bans', { query: { limit: BANS_PER_PAGE } });
 
   const columns: Column<AutomaticBan>[] = [
-    { header: 'Ban', width: '40%', cell: (ban) => <Scope ban={ban} /> },
+    { header: 'Ban', cell: (ban) => <Scope ban={ban} /> },
     {
       header: 'Tenant',
       secondary: true,
       hidden: !may('fleet.read'),
       cell: ({ tenant }) => <TenantName id={tenant} />,
     },
-    { header: 'State', cell: (ban) => <State ban={ban} /> },
+    { header: 'State', width: '24%', cell: (ban) => <State ban={ban} /> },
     {
       header: 'Actions',
       kind: 'actions',

@@ -6,7 +6,7 @@ import { type Query, usePagedList } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { type Column, DataTable } from '../data-table.tsx';
 import { Confirm, DialogButton } from '../dialogs.tsx';
-import { Muted, RelativeTime } from '../figures.tsx';
+import { RelativeTime } from '../figures.tsx';
 import { Panel } from '../panel.tsx';
 import { Empty } from '../states.tsx';
 import { BanState } from './ban-state.tsx';
@@ -113,7 +113,6 @@ export function BanTable({ label, query, compact, empty = noBans }: BanTableProp
   const columns: Column<Ban>[] = [
     {
       header: 'Ban',
-      width: compact ? undefined : '40%',
       cell: (ban) => (
         <TwoLines first={<Scope ban={ban} />} second={`${banCauses[ban.cause]}: ${ban.reason}`} />
       ),
@@ -126,6 +125,7 @@ export function BanTable({ label, query, compact, empty = noBans }: BanTableProp
     },
     {
       header: 'State',
+      width: '24%',
       cell: (ban) => <TwoLines first={<BanState ban={ban} />} second={<Ending ban={ban} />} />,
     },
     {
@@ -133,7 +133,7 @@ export function BanTable({ label, query, compact, empty = noBans }: BanTableProp
       secondary: true,
       hidden: compact,
       cell: ({ createdAt, createdBy }) => (
-        <TwoLines first={<RelativeTime at={createdAt} />} second={<Muted>{createdBy}</Muted>} />
+        <TwoLines first={<RelativeTime at={createdAt} />} second={createdBy} />
       ),
     },
     {
