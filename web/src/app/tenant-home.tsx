@@ -8,6 +8,7 @@ import { useRange } from '../lib/use-range.ts';
 import { ButtonLink } from '../ui/buttons.tsx';
 import { Found } from '../ui/dead-ends.tsx';
 import { ArchivedNotice } from '../ui/domain/archive-button.tsx';
+import { BansInForce } from '../ui/domain/ban-table.tsx';
 import { UsageChart } from '../ui/domain/usage-chart.tsx';
 import { Page } from '../ui/page.tsx';
 import { Panel } from '../ui/panel.tsx';
@@ -28,6 +29,7 @@ function Home({ tenant: { id, name, archivedAt } }: { tenant: Schemas['Tenant'] 
       <MonthToDate tenant={id}>
         <UnpaidInvoices tenant={id} />
       </MonthToDate>
+      <BansInForce of={{ tenant: id }} />
       <Panel title="Tasks" flush>
         <TaskTable query={{ tenant: id }} />
       </Panel>

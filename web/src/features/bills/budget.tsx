@@ -8,18 +8,19 @@ import { Panel } from '../../ui/panel.tsx';
 import { Status, type Tone } from '../../ui/status.tsx';
 import { toast } from '../../ui/toast.ts';
 import { useForm } from '../../ui/use-form.ts';
+import { BudgetActionField, describeBudgetAction } from './budget-action.tsx';
 
 type Profile = Schemas['BillingProfile'];
 type Costs = Schemas['Costs'];
 
 function BudgetDialog({ profile, onClose }: Closable & { profile: Profile }) {
   const form = useForm({
-    initial: { monthlyBudget: profile.monthlyBudget ?? '' },
-    submit: ({ monthlyBudget }) =>
+    initial: { monthlyBudget: profile.monthlyBudget ?? '', action: profile.budgetAction },
+    submit: ({ monthlyBudget, action }) =>
       unwrap(
         api.PUT('/tenants/{id}/billing/budget', {
           params: { path: { id: profile.tenant } },
-          body: { monthlyBudget: monthlyBudget.trim() || null },
+          body: { monthlyBudget: monthlyBudget.trim() || null, action },
         }),
       ),
     onDone(_, { monthlyBudget }) {
@@ -31,11 +32,12 @@ function BudgetDialog({ profile, onClose }: Closable & { profile: Profile }) {
     <FormDialog title="Monthly budget" submitLabel="Save" form={form} onClose={onClose}>
       <TextInput
         label={`Budget in ${profile.currency}`}
-        description="Before tax. Leave empty for no budget. Tasks go on running past it."
+        description="Before tax. Leave empty for no budget."
         inputMode="decimal"
         data-autofocus
         {...form.field('monthlyBudget')}
       />
+      <BudgetActionField {...form.field('action')} />
     </FormDialog>
   );
 }
@@ -97,7 +99,10 @@ export function BudgetPanel({ costs, profile }: { costs: Costs; profile: Profile
           With a monthly budget, this page warns as soon as the forecast passes it.
         </Text>
       ) : (
-        <BudgetUse costs={costs} budget={budget} />
+        <Stack gap="xs">
+          <BudgetUse costs={costs} budget={budget} />
+          <Muted>{describeBudgetAction(profile.budgetAction)}</Muted>
+        </Stack>
       )}
     </Panel>
   );

@@ -3,6 +3,7 @@ import { useApi } from '../../api/queries.ts';
 import { Columns } from '../../ui/panel.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { BillStats } from './bill-summary.tsx';
+import { BudgetActingNotice } from './budget-action.tsx';
 import { BudgetPanel } from './budget.tsx';
 import { CostByTask, CostByTier, Preemption } from './cost-panels.tsx';
 import { useCostsThisMonth } from './use-costs.ts';
@@ -14,6 +15,7 @@ export function MonthToDate({ tenant, children }: { tenant: string; children?: R
 
   return (
     <>
+      {profile && <BudgetActingNotice profile={profile} />}
       <BillStats tenant={tenant} />
       <Loaded source={source} lines={6}>
         {(costs) => (
