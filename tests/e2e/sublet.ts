@@ -38,6 +38,7 @@ export async function startSublet() {
 
   return {
     url,
+    mqttUrl,
     api,
     owner: { email, password },
 
