@@ -171,8 +171,9 @@ test('an edit reaches the devices with a task in the tier, and a new name reache
 
 test('an edit that overfills a device is refused whole', async () => {
   const device = await sharedDevice('full-1', ['first', 'second']);
-  for (const task of ['first', 'second'])
+  for (const task of ['first', 'second']) {
     await app.api.patch(`/tasks/${task}`, { tier: 'deadline' });
+  }
   const desired = await device.latest();
   const notices = await noticesTo(app, 'first-co');
 

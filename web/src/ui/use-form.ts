@@ -23,7 +23,7 @@ export function refuseField(field: string, message: string): ApiError {
   return new ApiError(422, message, [{ field, message }]);
 }
 
-function asSentence(message: string): string {
+export function asSentence(message: string): string {
   return message.charAt(0).toUpperCase() + message.slice(1);
 }
 

@@ -16,6 +16,7 @@ import { Columns, Facts, Panel } from '../../ui/panel.tsx';
 import { RangePicker } from '../../ui/range-picker.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { Label } from '../../ui/status.tsx';
+import { BatteryPanel } from './battery-panel.tsx';
 import { CertificatesPanel } from './certificates-panel.tsx';
 import { DesiredPanel } from './desired-panel.tsx';
 import { DeviceActions } from './device-actions.tsx';
@@ -113,6 +114,7 @@ function DeviceView({ device, state }: DeviceProps) {
         side={
           <>
             <Details device={device} state={state} />
+            <BatteryPanel device={device} />
             <CertificatesPanel device={device} />
           </>
         }
