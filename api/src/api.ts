@@ -7,6 +7,7 @@ import { billingMailPreparers } from './billing/mail/preparers.ts';
 import { billingTasks } from './billing/schedule/tasks.ts';
 import { startControlJobs } from './control/jobs.ts';
 import { startRevocationEnforcement } from './fleet/certificates/enforcement.ts';
+import { startStandingPlacements } from './fleet/standing/catch-up.ts';
 import { startIngest } from './metering/ingest/ingest.ts';
 import { startJournalFolding } from './metering/jobs.ts';
 import { timeSeriesTables } from './metering/store/rollups.ts';
@@ -77,6 +78,7 @@ export async function startApi(config: Config): Promise<Api> {
       keep(startJournalFolding(services));
       startControlJobs(services).forEach(keep);
       startAlertJobs(services).forEach(keep);
+      keep(startStandingPlacements(services));
       keep(startAccessSweep(services));
       keep(startRevocationEnforcement(services));
       const tasks = [

@@ -89,6 +89,22 @@ const whoMay = {
   'GET /webhooks/{id}/deliveries': MANUFACTURER,
   'POST /webhooks/{id}/deliveries/{delivery}/resend': MANUFACTURER,
 
+  'GET /standing-placements': STAFF,
+  'GET /standing-placements/{id}': STAFF,
+  'GET /standing-placements/{id}/gaps': STAFF,
+  'POST /standing-placements': OPERATORS,
+  'POST /standing-placements/{id}/end': OPERATORS,
+  'GET /fleets/{id}/capacity': STAFF,
+  'PATCH /fleets/{id}/capacity': OPERATORS,
+
+  'GET /tasks/{id}/offers': SIGNED_IN,
+  'GET /requests': SIGNED_IN,
+  'GET /requests/{id}': SIGNED_IN,
+  'POST /requests': BOTH_PARTIES,
+  'POST /requests/{id}/withdraw': BOTH_PARTIES,
+  'POST /requests/{id}/approve': OPERATORS,
+  'POST /requests/{id}/decline': OPERATORS,
+
   'GET /fleets': STAFF,
   'POST /fleets': OPERATORS,
   'PATCH /fleets/{id}': OPERATORS,

@@ -4,10 +4,12 @@ import { getDesiredState } from './desired/routes.ts';
 import { energyRoutes } from './energy/routes.ts';
 import { fleetSettingsRoutes } from './settings/routes.ts';
 import { tierRoutes } from './tiers/routes.ts';
+import { requestRoutes } from './requests/routes.ts';
 
 export const controlRoutes: Route[] = [
   getDesiredState,
   ...banRoutes,
+  ...requestRoutes,
   ...tierRoutes,
   ...fleetSettingsRoutes,
   ...energyRoutes,

@@ -27,6 +27,9 @@ declare module '../platform/database.ts' {
       battery_mah: number | null;
       volts: Generated<number>;
       created_at: Generated<Date>;
+      task_slots: Generated<number>;
+      tenant_memory_bytes: number | null;
+      open_to_requests: Generated<boolean>;
     };
     tiers: {
       id: string;
@@ -83,6 +86,7 @@ declare module '../platform/database.ts' {
       removed_in_version: number | null;
       changed_in_version: number | null;
       ban_cleared_in_version: number | null;
+      by_standing: Generated<boolean>;
     };
     desired_outbox: { device_id: string; version: number };
   }

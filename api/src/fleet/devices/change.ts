@@ -5,13 +5,15 @@ import { invalidField } from '../../platform/http/problem.ts';
 import { isAnyOf } from '../../platform/queries.ts';
 import { revokeCertificates } from '../certificates/certificates.ts';
 import { holdFleets } from '../fleets/fleets.ts';
+import { requireFit } from '../placements/capacity.ts';
 import { endPlacements } from '../placements/end.ts';
-import { idsOf, raiseDesiredVersions } from './locks.ts';
+import { holdStandingPlacements, updateMembership } from '../standing/membership.ts';
+import { idsOf, lockDevice, raiseDesiredVersions } from './locks.ts';
+import { lockSelection } from './selection.ts';
 
-// Each of these takes devices that are already locked, and gives the ids of those it changed.
+// Each of the next four takes devices that are already locked, and gives the ids of those it changed.
 
 async function moveDevices(db: Database, ids: string[], fleet: string): Promise<string[]> {
-  await holdFleets(db, [fleet]);
   const moved = await db
     .updateTable('devices')
     .set({ fleet_id: fleet })
@@ -41,7 +43,7 @@ async function retag(db: Database, ids: string[], wanted: RawBuilder<unknown>): 
   return idsOf(changed);
 }
 
-export async function archiveDevices(db: Database, ids: string[], now: Date): Promise<string[]> {
+async function archiveDevices(db: Database, ids: string[], now: Date): Promise<string[]> {
   const archived = await db
     .updateTable('devices')
     .set({ archived_at: now })
@@ -54,7 +56,7 @@ export async function archiveDevices(db: Database, ids: string[], now: Date): Pr
   return idsOf(archived);
 }
 
-export function changeDevices(
+function applyChange(
   db: Database,
   ids: string[],
   change: BulkDeviceChange,
@@ -72,10 +74,46 @@ export function changeDevices(
   }
 }
 
-export async function editDevice(db: Database, id: string, change: DeviceChange): Promise<void> {
+/** The locks that come before those of devices which may join or leave a fleet or a tag. */
+async function prepareToRegroup(db: Database, destination?: string): Promise<void> {
+  await holdStandingPlacements(db);
+  if (destination !== undefined) await holdFleets(db, [destination]);
+}
+
+export async function changeDevices(db: Database, change: BulkDeviceChange, now: Date) {
+  const destination = change.action === 'move' ? change.fleet : undefined;
+  await prepareToRegroup(db, destination);
+  const selected = idsOf(await lockSelection(db, change.devices));
+
+  const changed = await applyChange(db, selected, change, now);
+  await updateMembership(db, changed, now);
+  // Only now, as what the old fleet's standing placements made does not move with a device.
+  if (destination !== undefined) await requireFit(db, changed, 'fleet');
+  return { selected, changed };
+}
+
+export async function editDevice(db: Database, id: string, change: DeviceChange, now: Date) {
   const { fleet, ...labels } = change;
-  if (fleet !== undefined) await moveDevices(db, [id], fleet);
+  await prepareToRegroup(db, fleet);
+  await lockDevice(db, id);
+
+  const moved = fleet === undefined ? [] : await moveDevices(db, [id], fleet);
   if (Object.keys(labels).length > 0) {
     await db.updateTable('devices').set(labels).where('id', '=', id).execute();
   }
+  await updateMembership(db, [id], now);
+  await requireFit(db, moved, 'fleet');
+}
+
+export async function archiveDevice(db: Database, id: string, now: Date): Promise<void> {
+  await prepareToRegroup(db);
+  await lockDevice(db, id);
+  await archiveDevices(db, [id], now);
+  await updateMembership(db, [id], now);
+}
+
+export async function restoreDevice(db: Database, id: string, now: Date): Promise<void> {
+  await prepareToRegroup(db);
+  await db.updateTable('devices').set({ archived_at: null }).where('id', '=', id).execute();
+  await updateMembership(db, [id], now);
 }

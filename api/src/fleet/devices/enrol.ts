@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { holdFleets } from '../fleets/fleets.ts';
+import { holdStandingPlacements, updateMembership } from '../standing/membership.ts';
 import { idsOf, queueDesiredState } from './locks.ts';
 
 export interface NewDevice {
@@ -17,6 +18,7 @@ export async function insertDevices<Device extends NewDevice>(
   devices: Device[],
   now: Date,
 ): Promise<Device[]> {
+  await holdStandingPlacements(db);
   await holdFleets(db, [...new Set(devices.map((device) => device.fleet))]);
   // In id order, so that two imports with ids in common wait for each other without deadlock.
   const { rows } = await sql<{ id: string }>`
@@ -29,6 +31,7 @@ export async function insertDevices<Device extends NewDevice>(
     RETURNING id`.execute(db);
 
   await queueDesiredState(db, idsOf(rows));
+  await updateMembership(db, idsOf(rows), now);
   const inserted = new Set(idsOf(rows));
   return devices.filter((device) => !inserted.has(device.id));
 }

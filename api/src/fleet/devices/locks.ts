@@ -1,4 +1,5 @@
-// Writers lock a tenant, then a task, then devices in id order, so that none can deadlock.
+// So that none can deadlock, writers lock in this order: the books, a tenant, a task, standing
+// placements, fleets, and then devices by id.
 
 import { type Expression, sql, type SqlBool } from 'kysely';
 import type { Database } from '../../platform/database.ts';
@@ -25,6 +26,12 @@ export async function lockDevice(db: Database, id: string): Promise<LockedDevice
   const [device] = await lockDevices(db, [id]);
   if (!device) throw notFound('device', id);
   return device;
+}
+
+/** Gives the ids of those in use. Hold the fleet first, or a device can join it meanwhile. */
+export async function lockDevicesOfFleet(db: Database, fleet: string): Promise<string[]> {
+  const inUse = lockInOrder(db).where('fleet_id', '=', fleet).where('archived_at', 'is', null);
+  return idsOf(await inUse.execute());
 }
 
 /** Locks the devices that have such an open placement, and gives their ids. */

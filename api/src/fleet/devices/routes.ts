@@ -18,11 +18,10 @@ import { sendCsv } from '../../platform/http/csv-download.ts';
 import { changeRoute, type Route, route } from '../../platform/http/route.ts';
 import { duplicateId } from '../../platform/queries.ts';
 import { grantCertificate } from '../certificates/certificates.ts';
-import { archiveDevices, changeDevices, editDevice } from './change.ts';
+import { archiveDevice, changeDevices, editDevice, restoreDevice } from './change.ts';
 import { insertDevices } from './enrol.ts';
-import { idsOf, lockDevice } from './locks.ts';
 import { EXPORT_HEADER, exportRows, getDevice, listDevices, listTags } from './read.ts';
-import { changeToDevices, lockSelection } from './selection.ts';
+import { changeToDevices } from './selection.ts';
 
 const tag = 'Devices';
 const params = z.object({ id: deviceId });
@@ -112,8 +111,7 @@ export const deviceRoutes: Route[] = [
     action: 'device.update',
     announces: ['fleet', 'devices'],
     async handle({ db, params: { id }, body, now }) {
-      await lockDevice(db, id);
-      await editDevice(db, id, body);
+      await editDevice(db, id, body, now);
       return {
         subject: { type: 'device', id },
         details: body,
@@ -134,8 +132,7 @@ export const deviceRoutes: Route[] = [
     action: 'device.archive',
     announces: ['fleet', 'devices'],
     async handle({ db, params: { id }, now }) {
-      await lockDevice(db, id);
-      await archiveDevices(db, [id], now);
+      await archiveDevice(db, id, now);
       return { subject: { type: 'device', id }, answer: await getDevice(db, id, now) };
     },
   }),
@@ -153,7 +150,7 @@ export const deviceRoutes: Route[] = [
     action: 'device.restore',
     announces: ['fleet', 'devices'],
     async handle({ db, params: { id }, now }) {
-      await db.updateTable('devices').set({ archived_at: null }).where('id', '=', id).execute();
+      await restoreDevice(db, id, now);
       return { subject: { type: 'device', id }, answer: await getDevice(db, id, now) };
     },
   }),
@@ -172,8 +169,7 @@ export const deviceRoutes: Route[] = [
     announces: ['fleet', 'devices'],
     async handle({ db, body, now }) {
       const { devices, ...details } = body;
-      const selected = idsOf(await lockSelection(db, devices));
-      const changed = await changeDevices(db, selected, body, now);
+      const { selected, changed } = await changeDevices(db, body, now);
       return {
         ...changeToDevices(changed, { ...details, filter: devices.filter }),
         answer: { selected: selected.length, changed: changed.length },

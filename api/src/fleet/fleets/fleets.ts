@@ -37,13 +37,14 @@ export async function getFleet(db: Database, id: string): Promise<Fleet> {
   return present(row);
 }
 
-/** Refuses unknown fleets, and keeps the others from being deleted until the transaction ends. */
+/** Refuses unknown fleets, and keeps the others from being changed or deleted until the transaction ends. */
 export async function holdFleets(db: Database, ids: string[]): Promise<void> {
   const rows = await db
     .selectFrom('fleets')
     .select('id')
     .where(isAnyOf('id', ids))
-    .forKeyShare()
+    .orderBy('id')
+    .forShare()
     .execute();
   const known = new Set(rows.map((row) => row.id));
   const unknown = ids.find((id) => !known.has(id));
@@ -61,9 +62,12 @@ export async function deleteFleet(db: Database, id: string): Promise<void> {
     .execute();
   if (locked.length === 0) throw notFound('fleet', id);
 
-  const { rows } = await sql<{ devices: number; hasHistory: boolean }>`
+  const { rows } = await sql<{ devices: number; hasHistory: boolean; isWanted: boolean }>`
     SELECT
       (SELECT count(*)::int FROM devices WHERE fleet_id = ${id}) AS devices,
+      EXISTS (
+        SELECT FROM standing_placements WHERE fleet_id = ${id} AND ended_at IS NULL
+      ) AS "isWanted",
       EXISTS (SELECT FROM usage_by_fleet WHERE fleet_id = ${id})
         OR EXISTS (SELECT FROM activity_by_fleet WHERE fleet_id = ${id}) AS "hasHistory"`.execute(
     db,
@@ -73,6 +77,9 @@ export async function deleteFleet(db: Database, id: string): Promise<void> {
   }
   if (rows[0]?.devices) {
     throw new Problem(409, `Fleet "${id}" is not empty. Move its devices, archived ones too.`);
+  }
+  if (rows[0]?.isWanted) {
+    throw new Problem(409, `Fleet "${id}" has standing placements. End them first.`);
   }
   await db.deleteFrom('fleets').where('id', '=', id).execute();
 }

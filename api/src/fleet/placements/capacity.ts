@@ -43,8 +43,8 @@ export async function findMisfits(db: Database, deviceIds: string[], task?: stri
 }
 
 /**
- * Call it after a change, with the devices locked: its refusal rolls the change back.
- * Name the `task` when all the devices have it, and the refusal gives that task's own need.
+ * Call it with the devices locked, after a change: its refusal rolls the change back.
+ * Name a `task` that they all have or are about to get, and the refusal gives its own need.
  */
 export async function requireFit(db: Database, deviceIds: string[], field: string, task?: string) {
   if (deviceIds.length === 0) return;

@@ -1,4 +1,3 @@
-import { MAX_OPEN_PLACEMENTS } from '@sublet/schemas/http/placements';
 import { monthOf } from '@sublet/schemas/months';
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
@@ -8,6 +7,7 @@ import { holdBooks } from '../../pricing/books-lock.ts';
 import { requireUninvoicedFrom } from '../../pricing/invoiced-months.ts';
 import { requireTierPriced } from '../../pricing/priced-tiers.ts';
 import { idsOf, type LockedDevice, raiseDesiredVersions } from '../devices/locks.ts';
+import { requireFit } from './capacity.ts';
 
 const EARLIEST_SINCE = new Date('2000-01-01T00:00:00Z');
 const MAX_AHEAD_MS = 5 * 60_000;
@@ -49,7 +49,11 @@ async function holdActiveTask(db: Database, id: string) {
   return { tenant: tenant.id, tier: task.tier_id };
 }
 
-async function withoutTask(db: Database, task: string, deviceIds: string[]): Promise<string[]> {
+export async function withoutTask(
+  db: Database,
+  task: string,
+  deviceIds: string[],
+): Promise<string[]> {
   const open = await db
     .selectFrom('placements')
     .select('device_id')
@@ -59,24 +63,6 @@ async function withoutTask(db: Database, task: string, deviceIds: string[]): Pro
     .execute();
   const placed = new Set(open.map((placement) => placement.device_id));
   return deviceIds.filter((id) => !placed.has(id));
-}
-
-async function checkRoom(db: Database, field: string, deviceIds: string[]): Promise<void> {
-  const full = await db
-    .selectFrom('placements')
-    .select('device_id')
-    .where('until', 'is', null)
-    .where(isAnyOf('device_id', deviceIds))
-    .groupBy('device_id')
-    .having(sql`count(*)`, '>=', MAX_OPEN_PLACEMENTS)
-    .limit(1)
-    .executeTakeFirst();
-  if (full) {
-    throw conflict(
-      field,
-      `device "${full.device_id}" already has ${MAX_OPEN_PLACEMENTS} tasks, the most it can report`,
-    );
-  }
 }
 
 async function checkNoOverlap(db: Database, task: string, deviceIds: string[], since: Date) {
@@ -96,30 +82,49 @@ async function checkNoOverlap(db: Database, task: string, deviceIds: string[], s
   }
 }
 
-/** Every placement is made here. Devices that already have the task are left as they are. */
-export async function placeTask(db: Database, request: PlacementRequest, now: Date) {
-  const { task, since, field } = request;
-  if (since) checkSince(since, now);
+/** Locks the books, the tenant and the task, and refuses a task whose use could not be billed. */
+export async function holdPlaceableTask(db: Database, task: string, since: Date): Promise<void> {
   await holdBooks(db);
   const { tenant, tier } = await holdActiveTask(db, task);
 
-  const from = monthOf(since ?? now);
+  const from = monthOf(since);
   await requireUninvoicedFrom(db, { tenant }, from, 'since');
   await requireTierPriced(db, { tenant, tier, from }, 'task');
+}
 
-  const devices = await request.lockDevices();
-  const archived = devices.find((device) => device.archived_at);
-  if (archived) throw archivedReference(field, 'device', archived.id);
+/** Standing placements leave these devices alone from now on, even if the task is removed. */
+async function settleStanding(db: Database, task: string, deviceIds: string[]): Promise<void> {
+  const ofTask = db.selectFrom('standing_placements').select('id').where('task_id', '=', task);
+  await db
+    .updateTable('standing_devices')
+    .set({ settled: true, refusal: null })
+    .where('settled', '=', false)
+    .where('standing_id', 'in', ofTask)
+    .where(isAnyOf('device_id', deviceIds))
+    .execute();
+}
 
-  const deviceIds = await withoutTask(db, task, idsOf(devices));
-  await checkRoom(db, field, deviceIds);
+interface Placing extends Omit<PlacementRequest, 'lockDevices'> {
+  deviceIds: string[];
+  byStanding?: boolean;
+}
+
+/**
+ * Every placement is made here, after `holdPlaceableTask` and with the devices locked.
+ * Devices that already have the task are left as they are.
+ */
+export async function placeOnDevices(db: Database, placing: Placing, now: Date) {
+  const { task, since, field, byStanding = false } = placing;
+  const deviceIds = await withoutTask(db, task, placing.deviceIds);
+  await requireFit(db, deviceIds, field, task);
   if (since) await checkNoOverlap(db, task, deviceIds, since);
 
+  await settleStanding(db, task, deviceIds);
   await raiseDesiredVersions(db, deviceIds);
   // A removal that won the lock may have ended a placement just after this request's `now`.
   const { rows: placed } = await sql<{ id: string; device: string }>`
-    INSERT INTO placements (task_id, device_id, since, added_in_version)
-    SELECT ${task}, id, greatest(${since ?? now}, latest.until), desired_version
+    INSERT INTO placements (task_id, device_id, since, added_in_version, by_standing)
+    SELECT ${task}, id, greatest(${since ?? now}, latest.until), desired_version, ${byStanding}
     FROM devices LEFT JOIN (
       SELECT device_id, max(until) AS until FROM placements
       WHERE task_id = ${task} AND until > since AND ${isAnyOf('device_id', deviceIds)}
@@ -128,5 +133,18 @@ export async function placeTask(db: Database, request: PlacementRequest, now: Da
     WHERE ${isAnyOf('id', deviceIds)}
     ORDER BY id
     RETURNING id, device_id AS device`.execute(db);
+  return placed;
+}
+
+export async function placeTask(db: Database, request: PlacementRequest, now: Date) {
+  const { task, since, field } = request;
+  if (since) checkSince(since, now);
+  await holdPlaceableTask(db, task, since ?? now);
+
+  const devices = await request.lockDevices();
+  const archived = devices.find((device) => device.archived_at);
+  if (archived) throw archivedReference(field, 'device', archived.id);
+
+  const placed = await placeOnDevices(db, { task, since, field, deviceIds: idsOf(devices) }, now);
   return { selected: devices.length, placed };
 }

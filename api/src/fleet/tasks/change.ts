@@ -7,8 +7,10 @@ import { notFound } from '../../platform/http/problem.ts';
 import { archivedReference, duplicateId, unknownReference } from '../../platform/queries.ts';
 import { holdBooks } from '../../pricing/books-lock.ts';
 import { requireTierPriced } from '../../pricing/priced-tiers.ts';
+import { requireFit } from '../placements/capacity.ts';
 import { announceChangeTo } from '../placements/changed.ts';
 import { endPlacements } from '../placements/end.ts';
+import { markEnded } from '../standing/change.ts';
 
 async function requireTier(db: Database, id: string): Promise<void> {
   const tier = await db.selectFrom('tiers').select('id').where('id', '=', id).executeTakeFirst();
@@ -94,6 +96,10 @@ export async function changeTask(db: Database, id: string, change: TaskChange, n
   if (deviceIds.length > 0 && after.tier !== before.tier) {
     await requireTierPriced(db, { tenant, tier: after.tier, from: monthOf(now) }, 'tier');
   }
+  const sizes = ['memoryBytes', 'stackBytes'] as const;
+  const grown = sizes.find((size) => after[size] > before[size]);
+  const atFault = grown ?? (after.tier === before.tier ? undefined : 'tier');
+  if (atFault) await requireFit(db, deviceIds, atFault, id);
   return before;
 }
 
@@ -105,6 +111,7 @@ export async function archiveTask(db: Database, id: string, now: Date): Promise<
     .where('id', '=', id)
     .where('archived_at', 'is', null)
     .execute();
+  await markEnded(db, sql`task_id = ${id}`, now);
   const ended = await endPlacements(db, sql`task_id = ${id}`, now);
   return ended.length;
 }

@@ -1,6 +1,6 @@
 import type { NewTenant, Tenant, TenantQuery } from '@sublet/schemas/http/tenants';
 import { id as idSchema } from '@sublet/schemas/ids';
-import { type InferResult, sql } from 'kysely';
+import { type InferResult, sql, type SqlBool } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { readCursor, toPage } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
@@ -13,6 +13,7 @@ import {
 } from '../../platform/queries.ts';
 import { beginOnDefaultPlan } from '../../pricing/default-plan.ts';
 import { endPlacements } from '../placements/end.ts';
+import { markEnded } from '../standing/change.ts';
 
 function selectTenants(db: Database, scope: TenantScope) {
   return db
@@ -83,11 +84,9 @@ export async function archiveTenant(db: Database, id: string, now: Date): Promis
     .where('id', '=', id)
     .where('archived_at', 'is', null)
     .execute();
-  const ended = await endPlacements(
-    db,
-    sql`task_id IN (SELECT id FROM tasks WHERE tenant_id = ${id})`,
-    now,
-  );
+  const ofItsTasks = sql<SqlBool>`task_id IN (SELECT id FROM tasks WHERE tenant_id = ${id})`;
+  await markEnded(db, ofItsTasks, now);
+  const ended = await endPlacements(db, ofItsTasks, now);
   return ended.length;
 }
 
