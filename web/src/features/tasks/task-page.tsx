@@ -1,4 +1,5 @@
 import { useParams } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
@@ -23,7 +24,7 @@ import { TaskState } from './task-table.tsx';
 
 type Task = Schemas['Task'];
 
-function archivedReason({ archivedAt }: Task): string | null {
+export function archivedReason({ archivedAt }: Task): string | null {
   return archivedAt && 'This task is archived. Restore it first.';
 }
 
@@ -52,7 +53,7 @@ function TaskActions({ task }: { task: Task }) {
   );
 }
 
-function TaskView({ task }: { task: Task }) {
+function TaskView({ task, children }: { task: Task; children: ReactNode }) {
   const mayChange = useSession().may('tasks.write');
   const range = useRange('30d');
   const of = { task: task.id };
@@ -102,6 +103,7 @@ function TaskView({ task }: { task: Task }) {
           </Panel>
         }
       />
+      {children}
       <PlacementsPanel
         of={of}
         actions={
@@ -120,8 +122,9 @@ function TaskView({ task }: { task: Task }) {
   );
 }
 
-export default function TaskPage() {
+/** `panels` are other features' panels, which go above the placements. */
+export function TaskPage({ panels }: { panels: (task: Task) => ReactNode }) {
   const { id } = useParams({ from: '/shell/tasks/$id' });
   const source = useApi('/tasks/{id}', { path: { id } });
-  return <Found source={source}>{(task) => <TaskView task={task} />}</Found>;
+  return <Found source={source}>{(task) => <TaskView task={task}>{panels(task)}</TaskView>}</Found>;
 }

@@ -1,0 +1,105 @@
+import { Checkbox, NumberInput } from '@mantine/core';
+import { api, type Schemas, unwrap } from '../../api/client.ts';
+import { useApi } from '../../api/queries.ts';
+import { useSession } from '../../api/session.ts';
+import { formatBytes, plural } from '../../lib/format.ts';
+import { type Closable, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
+import { Bytes, Muted } from '../../ui/figures.tsx';
+import { Facts, Panel } from '../../ui/panel.tsx';
+import { Loaded } from '../../ui/states.tsx';
+import { useForm } from '../../ui/use-form.ts';
+
+type Fleet = Schemas['Fleet'];
+type Capacity = Schemas['FleetCapacity'];
+
+/** A number input holds text while it is empty. */
+interface Typed {
+  taskSlots: number | string;
+  memoryBytes: number | string;
+  openToRequests: boolean;
+}
+
+const WHOLE_NUMBER = { hideControls: true, allowNegative: false, allowDecimal: false };
+
+function CapacityDialog({
+  fleet,
+  capacity,
+  onClose,
+}: Closable & { fleet: Fleet; capacity: Capacity }) {
+  const initial: Typed = { ...capacity, memoryBytes: capacity.memoryBytes ?? '' };
+  const form = useForm({
+    initial,
+    submit({ taskSlots, memoryBytes, openToRequests }) {
+      const body = {
+        taskSlots: Number(taskSlots),
+        memoryBytes: memoryBytes === '' ? null : Number(memoryBytes),
+        openToRequests,
+      };
+      return unwrap(
+        api.PATCH('/fleets/{id}/capacity', { params: { path: { id: fleet.id } }, body }),
+      );
+    },
+    onDone: onClose,
+  });
+
+  return (
+    <FormDialog
+      title={`Capacity of ${fleet.name}`}
+      submitLabel="Save"
+      form={form}
+      onClose={onClose}
+    >
+      <NumberInput
+        label="Task slots"
+        description="Tasks that one device can hold, up to 64."
+        data-autofocus
+        {...WHOLE_NUMBER}
+        {...form.field('taskSlots')}
+      />
+      <NumberInput
+        label="Memory for tenants (bytes)"
+        description="For the stacks and memory of one device's tasks. Leave it empty for no limit."
+        {...WHOLE_NUMBER}
+        {...form.field('memoryBytes')}
+      />
+      <Checkbox
+        label="Open to requests"
+        description="Tenants see this fleet's name, and how many of its devices have room for their task."
+        radius={4}
+        checked={form.values.openToRequests}
+        onChange={(event) => form.set({ openToRequests: event.currentTarget.checked })}
+      />
+    </FormDialog>
+  );
+}
+
+function factsOf(capacity: Capacity) {
+  const { taskSlots, memoryBytes, mostSlotsUsed, mostMemoryUsedBytes } = capacity;
+  return {
+    'Task slots': taskSlots,
+    Memory: memoryBytes === null ? <Muted>No limit</Muted> : <Bytes value={memoryBytes} />,
+    'Most in use': `${plural(mostSlotsUsed, 'slot')}, ${formatBytes(mostMemoryUsedBytes)}`,
+    Requests: capacity.openToRequests ? 'Open to tenants' : 'Closed',
+  };
+}
+
+export function CapacityPanel({ fleet }: { fleet: Fleet }) {
+  const mayChange = useSession().may('fleet.write');
+  const source = useApi('/fleets/{id}/capacity', { path: { id: fleet.id } });
+  const { data: capacity } = source;
+
+  const edit = mayChange && capacity && (
+    <DialogButton
+      size="xs"
+      aria-label="Edit capacity"
+      dialog={(close) => <CapacityDialog fleet={fleet} capacity={capacity} onClose={close} />}
+    >
+      Edit
+    </DialogButton>
+  );
+  return (
+    <Panel title="Capacity" description="What each device has for tenants." actions={edit}>
+      <Loaded source={source}>{(loaded) => <Facts facts={factsOf(loaded)} />}</Loaded>
+    </Panel>
+  );
+}
