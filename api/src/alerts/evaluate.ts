@@ -69,8 +69,9 @@ async function evaluateKind(evaluator: Evaluator, kind: AlertKind, find: Finder,
       if (findings === undefined && spell.opened_at !== null) continue;
       const { next, notice } = advance(spell, bySubject.get(spell.subject), now);
       if (!isDeepStrictEqual(next, spell)) await save(db, id, next);
-      if (next && notice)
+      if (next && notice) {
         await notify(db, evaluator.config, { ...next, id, position }, notice, now);
+      }
     }
   });
 }

@@ -58,8 +58,9 @@ export async function deliverWebhook({ db, config }: Sender, id: string, now: Da
     const last_error = 'The endpoint was paused.';
     return record(db, id, { state: 'failed', next_attempt_at: null, last_error });
   }
-  if (resting_until && resting_until > now)
+  if (resting_until && resting_until > now) {
     return record(db, id, { next_attempt_at: resting_until });
+  }
 
   const headers = signatureHeaders(secret, id, body, now);
   const outcome = await post({ url, headers, body, allowPrivate: config.webhooksAllowPrivate });

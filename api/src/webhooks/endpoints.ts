@@ -20,8 +20,9 @@ function present(row: Selectable<Tables['webhooks']>): Webhook {
 /** Refuses early what could never be sent. A name is judged when it is connected to. */
 function checkUrl(text: string, config: Config): void {
   const url = new URL(text);
-  if (url.username || url.password)
+  if (url.username || url.password) {
     throw invalidField('url', 'must not hold a user name or password');
+  }
   if (!config.webhooksAllowPrivate && namesPrivateAddress(url)) {
     throw invalidField('url', `${url.hostname} ${NOT_PUBLIC}`);
   }

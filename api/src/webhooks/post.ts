@@ -28,7 +28,10 @@ export interface Outcome {
 /** The socket connects to what this gives, so a name cannot change between check and use. */
 const lookUpPublic: LookupFunction = (hostname, options, done) => {
   lookup(hostname, options, (error, found, family) => {
-    if (error) return done(error, '');
+    if (error) {
+      done(error, '');
+      return;
+    }
     const addresses = typeof found === 'string' ? [found] : found.map(({ address }) => address);
     const refused = addresses.find((address) => !isPublicAddress(address));
     if (refused === undefined) done(null, found, family);

@@ -1,5 +1,4 @@
 import { Group, Text } from '@mantine/core';
-import type { LinkProps } from '@tanstack/react-router';
 import { Fragment } from 'react';
 import type { Schemas } from '../../api/client.ts';
 import { useSession } from '../../api/session.ts';
@@ -41,13 +40,14 @@ export function FirstDevices({ alert: { devices, count } }: Props) {
 
 function LookButton({ alert: { link, kind, title } }: Props) {
   if (link === null) return null;
+  // The router cannot type a path from the server. Every page takes the same kind of search.
   const { pathname, search } = new URL(link, location.origin);
   const label = kind === 'held_usage' ? 'Review' : 'Show';
   return (
     <ButtonLink
       size="xs"
-      to={pathname as LinkProps['to']}
-      search={() => parseSearch(search)}
+      to={pathname as '/'}
+      search={parseSearch(search)}
       aria-label={`${label}: ${title}`}
     >
       {label}

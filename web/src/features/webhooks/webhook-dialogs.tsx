@@ -42,8 +42,9 @@ export function WebhookDialog({ webhook, onClose }: Closable & { webhook?: Webho
   const form = useForm({
     initial: { url: webhook?.url ?? '', events: webhook?.events ?? [] },
     async submit(body) {
-      if (!webhook)
+      if (!webhook) {
         return (await unwrap(api.POST('/webhooks', { body: { ...body, enabled: true } }))).secret;
+      }
       await unwrap(api.PATCH('/webhooks/{id}', { params: { path: { id: webhook.id } }, body }));
       onClose();
       return null;
