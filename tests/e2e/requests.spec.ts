@@ -39,12 +39,12 @@ test('a tenant asks on a phone, and an operator answers', async ({ owner, browse
     await owner.goto('/requests');
     await button(row(owner, 'on all of Parks'), 'Approve').click();
     await confirm(owner, 'Approve');
-    await expect(row(owner, 'on all of Parks')).toContainText('Placed on 1 device.');
+    await expect(row(owner, 'Placed on 1 device.')).toContainText('on all of Parks');
 
     await button(row(owner, 'Priority'), 'Decline').click();
     await owner.getByLabel('Reason').fill('Not before May');
     await confirm(owner, 'Decline');
-    await expect(row(phone, 'Priority')).toContainText('Not before May');
+    await expect(row(phone, 'Not before May')).toContainText('Declined');
     expect(await phone.locator('html').evaluate((page) => page.scrollWidth)).toBe(PHONE.width);
   });
 
@@ -58,8 +58,8 @@ test('a tenant asks on a phone, and an operator answers', async ({ owner, browse
     await owner.goto('/tasks/pollen');
     await expect(row(owner, '1 refused')).toContainText('Parks');
     await button(owner, 'See why').click();
-    await expect(row(owner, 'park-2')).toContainText('192 of 8,192 bytes of memory free');
-    await button(owner, 'Close').click();
+    await expect(owner.getByRole('dialog')).toContainText('192 of 8,192 bytes of memory free');
+    await button(owner.getByRole('dialog'), 'Close').click();
     await expectAccessible(owner);
 
     await button(owner, 'End').click();
