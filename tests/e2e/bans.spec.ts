@@ -1,7 +1,8 @@
 import { expect, type Page } from '@playwright/test';
 import { DeviceConnection } from '@sublet/infra/simulator/connection';
 import { Rig } from '@sublet/infra/simulator/rig';
-import { button, confirm, expectAccessible, row, signIn, test } from './fixtures.ts';
+import { monthOf } from '@sublet/schemas/months';
+import { button, confirm, expectAccessible, report, row, signIn, test } from './fixtures.ts';
 
 // The tests decide when each device takes a step, so no state that they look at can pass unseen.
 
@@ -91,6 +92,18 @@ async function signInAs(page: Page, sublet, role: string, tenant: string | null 
   await page.goto('/bans');
   await signIn(page, user);
   await expect(page.getByRole('heading', { name: 'Bans', exact: true })).toBeVisible();
+}
+
+async function runUpEightEuros(sublet, id: string) {
+  const free = { model: 'unit', unitPrice: '0' };
+  const ticks = { standard: { model: 'unit', unitPrice: '0.01' } };
+  const terms = { ticks, stack: free, memory: free, code: free, secrets: free, placement: free };
+  await sublet.api.post('/plans', { id, name: id, currency: 'EUR', terms });
+  await sublet.api.put(`/tenants/${id}/plans/${monthOf(new Date())}`, { plan: id });
+
+  const device = await sublet.addDevice(`${id}-1`, [id]);
+  await device.report(report({ [id]: 800 }, { elapsedMs: 1000 }));
+  await device.end();
 }
 
 test("a ban is pending, then applied; its ticks stop, and its neighbour's go on", async ({
@@ -205,6 +218,7 @@ test('on a phone, a tenant reads its own bans and has its budget stop its tasks'
   sublet,
 }) => {
   await sublet.addTenant('bin-level');
+  await runUpEightEuros(sublet, 'bin-level');
   await sublet.addTenant('bike-count');
   await sublet.api.post('/bans', { task: 'bin-level', reason: 'Sends <b>too much</b>' });
   await sublet.api.post('/bans', { task: 'bike-count', reason: 'Not for other eyes' });
@@ -213,18 +227,23 @@ test('on a phone, a tenant reads its own bans and has its budget stop its tasks'
 
   await expect(banRow(page, 'bin-level')).toContainText('Operator: Sends <b>too much</b>');
   await expect(page.getByRole('main')).not.toContainText('Not for other eyes');
-  await expect(page.getByRole('main').getByRole('button')).toHaveCount(0);
+  await expect(page.getByRole('main').getByRole('button')).toHaveText(['0 of 1 confirmed']);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
   await expectAccessible(page);
 
   await page.goto('/');
   await button(page, 'Set budget').click();
-  await page.getByLabel('Budget in EUR').fill('25');
+  await page.getByLabel('Budget in EUR').fill('5');
   await page.getByRole('radio', { name: 'Stop' }).check();
   await expectAccessible(page);
   await confirm(page, 'Save');
   await expect(page.getByRole('region', { name: 'Budget' })).toContainText('every task stops');
-  expect(await sublet.api.get('/tenants/bin-level/billing')).toMatchObject({
-    budgetAction: 'stop',
-  });
+  await expect(page.getByRole('alert')).toContainText('Tasks have been stopped since');
+  await expect(banRow(page, 'Budget:')).toContainText('Until the budget allows');
+
+  await button(page, 'Change budget').click();
+  await page.getByLabel('Budget in EUR').fill('25');
+  await confirm(page, 'Save');
+  await expect(banRow(page, 'Budget:')).toHaveCount(0);
+  await expect(page.getByText('The budget is spent.')).toBeHidden();
 });

@@ -12,7 +12,8 @@ const SETTINGS: Record<DemoFleetId, Partial<FleetSettings>> = {
   'demo-street': { reportIntervalMs: 10 * SECOND_MS },
   'demo-buildings': { reportIntervalMs: 7 * SECOND_MS },
   'demo-fields': {
-    reportIntervalMs: 10 * SECOND_MS,
+    // No longer than its sleep, so that it reports at every wake.
+    reportIntervalMs: 8 * SECOND_MS,
     sleepMs: 8 * SECOND_MS,
     awakeMa: 22,
     radioMa: 80,
