@@ -15,8 +15,9 @@ function whatWasAsked({ kind, task, targetName, devices }: TenantRequest): strin
 
 function whatFollows({ state, task, placed }: TenantRequest): string[] {
   if (state !== 'approved') return [];
-  if (placed === null)
+  if (placed === null) {
     return ["The new tier's price applies on each device once it has changed over."];
+  }
   return [`This placed ${task} on ${devicesInWords(placed)}.`];
 }
 

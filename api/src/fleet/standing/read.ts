@@ -9,21 +9,21 @@ import { instantOrNull } from '../../platform/queries.ts';
 
 type MemberState = StandingGap['state'] | 'placed';
 
+// A look-up for each device, not a join: the planner expects a new standing placement to have
+// no devices, and joins 10,000 of them in quadratic time.
+const state = sql<MemberState>`CASE
+  WHEN EXISTS (
+    SELECT FROM placements
+    WHERE task_id = owner.task_id AND device_id = member.device_id AND until IS NULL
+  ) THEN 'placed'
+  WHEN settled THEN 'removed'
+  WHEN refusal IS NOT NULL THEN 'refused'
+  ELSE 'waiting' END`;
+
 function selectMembers(db: Database) {
-  const state = sql<MemberState>`CASE
-    WHEN placements.id IS NOT NULL THEN 'placed'
-    WHEN settled THEN 'removed'
-    WHEN refusal IS NOT NULL THEN 'refused'
-    ELSE 'waiting' END`;
   return db
     .selectFrom('standing_devices as member')
     .innerJoin('standing_placements as owner', 'owner.id', 'member.standing_id')
-    .leftJoin('placements', (join) =>
-      join
-        .onRef('placements.device_id', '=', 'member.device_id')
-        .onRef('placements.task_id', '=', 'owner.task_id')
-        .on('until', 'is', null),
-    )
     .where('owner.ended_at', 'is', null)
     .select(['standing_id', 'member.device_id as device', state.as('state'), 'refusal as reason']);
 }
@@ -84,7 +84,7 @@ export async function listGaps(db: Database, id: string, page: { limit: number; 
   await getStandingPlacement(db, id);
   const rows = await selectMembers(db)
     .where('standing_id', '=', id)
-    .where('placements.id', 'is', null)
+    .where(state, '!=', 'placed')
     .where('member.device_id', '>', readCursor(page.cursor, idSchema) ?? '')
     .$narrowType<{ state: StandingGap['state'] }>()
     .orderBy('member.device_id')

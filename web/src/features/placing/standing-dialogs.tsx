@@ -130,7 +130,7 @@ export function GapsDialog({ standing: { id, task }, onClose }: StandingProps) {
   return (
     <Dialog title={`Devices without ${task}`} wide onClose={onClose}>
       <Text size="sm" mb="sm">
-        A device that has no room gets the task as soon as it has.
+        A device that is full gets the task as soon as it has room.
       </Text>
       <Panel flush>
         <DataTable
