@@ -1,5 +1,5 @@
 import { expect } from '@playwright/test';
-import { addMonths, monthOf, startOfMonth } from '@sublet/schemas/months';
+import { addMonths, FIRST_MONTH, monthOf, startOfMonth } from '@sublet/schemas/months';
 import { button, confirm, expectAccessible, report, row, stat, test } from './fixtures.ts';
 
 // Finalising every draft would reach the other tests' tenants.
@@ -26,7 +26,7 @@ test.beforeAll(async ({ sublet }) => {
     const terms = { ...rest, placement: { model: 'unit', unitPrice } };
     await api.post('/tenants', { id, name, currency });
     await api.post('/plans', { id, name, currency, terms });
-    await api.put(`/tenants/${id}/plans/${month}`, { plan: id });
+    await api.put(`/tenants/${id}/plans/${FIRST_MONTH}`, { plan: id });
     await api.post('/tasks', { id, tenant: id, tier: 'standard' });
     await api.post('/placements', { task: id, device: 'meter-1', since: startOfMonth(month) });
   }
