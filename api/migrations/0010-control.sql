@@ -42,6 +42,7 @@ CREATE TABLE desired_outbox (
   device_id text COLLATE "C" PRIMARY KEY,
   version integer NOT NULL
 );
+UPDATE devices SET desired_version = desired_version + 1;
 INSERT INTO desired_outbox SELECT id, desired_version FROM devices;
 
 -- The broker retains the same word. If it ever has another, it has lost retained messages.
@@ -78,15 +79,20 @@ CREATE TABLE ban_devices (
 );
 CREATE INDEX ON ban_devices (device_id);
 
--- The open placements within each ban's scope, and the version from which the device knows of it.
+-- What may be running within each ban's scope, and the version from which the device knows not to.
+-- That includes a placement whose removal the device has yet to confirm.
 CREATE VIEW ban_targets AS
 SELECT bans.id AS ban_id, bans.lifted_at, placements.device_id, placements.task_id,
-  greatest(told.version, placements.added_in_version) AS version
+  greatest(coalesce(told.version, placements.removed_in_version), placements.added_in_version) AS version
 FROM bans
 JOIN tasks ON tasks.tenant_id = bans.tenant_id AND tasks.id = coalesce(bans.task_id, tasks.id)
-JOIN placements ON placements.task_id = tasks.id AND placements.until IS NULL
+JOIN placements ON placements.task_id = tasks.id
+JOIN devices ON devices.id = placements.device_id AND devices.archived_at IS NULL
+LEFT JOIN device_states AS heard ON heard.device_id = placements.device_id
 LEFT JOIN ban_devices AS told ON told.ban_id = bans.id AND told.device_id = placements.device_id
-WHERE told.version IS NOT NULL OR NOT (bans.on_listed_devices OR bans.lifted_at IS NOT NULL);
+WHERE (told.version IS NOT NULL OR NOT (bans.on_listed_devices OR bans.lifted_at IS NOT NULL))
+  AND (placements.until IS NULL
+    OR heard.reported_version BETWEEN placements.added_in_version AND placements.removed_in_version - 1);
 
 CREATE INDEX device_events_faults ON device_events (at) WHERE kind IN ('crash', 'task_banned');
 

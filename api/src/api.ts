@@ -6,6 +6,7 @@ import { startAlertJobs } from './alerts/jobs.ts';
 import { billingMailPreparers } from './billing/mail/preparers.ts';
 import { billingTasks } from './billing/schedule/tasks.ts';
 import { startControlJobs } from './control/jobs.ts';
+import { movedToRoundRobinTask } from './control/settings/moved.ts';
 import { startRevocationEnforcement } from './fleet/certificates/enforcement.ts';
 import { startStandingPlacements } from './fleet/standing/catch-up.ts';
 import { startIngest } from './metering/ingest/ingest.ts';
@@ -84,6 +85,7 @@ export async function startApi(config: Config): Promise<Api> {
       const tasks = [
         mailTask(services, billingMailPreparers),
         ...billingTasks(services),
+        movedToRoundRobinTask(db),
         ...webhookTasks(services),
       ];
       keep(startJobRunner(services, tasks));

@@ -54,6 +54,18 @@ test('a ban issued while a device sleeps is pending until it wakes and confirms'
   expect(await two.banned()).toEqual([]);
 });
 
+test('a ban stays pending on a device that has not heard of a removal either', async () => {
+  await Promise.all([one.confirm(), two.confirm()]);
+  const remove = (id) =>
+    app.api.post('/placements/bulk', { action: 'remove', task: 'air', devices: { ids: [id] } });
+  await remove('one');
+  const issued = await ban({ task: 'air', device: null });
+  await remove('two');
+  expect(await read(issued)).toMatchObject({ state: 'pending', pendingDevices: 2 });
+  await Promise.all([one.confirm(), two.confirm()]);
+  expect(await read(issued)).toMatchObject({ state: 'applied', devices: 0 });
+});
+
 test('lifting one of two overlapping bans leaves the other in force', async () => {
   const wide = await ban({ tenant: 'air-co' });
   const narrow = await ban({ task: 'air', device: 'one' });

@@ -100,11 +100,35 @@ test.each([
 
 test('a device that is ahead of a restored database is given a higher version', async () => {
   const ban = await app.api.post('/bans', { task: 'air', reason: 'A test' });
-  await device.send({ desiredVersion: 500 });
-  await expect.poll(() => device.heard()?.version).toBe(501);
+  const ahead = (await device.latest()).version + 5000;
+  await device.send({ desiredVersion: ahead });
+  await expect.poll(() => device.heard()?.version).toBe(ahead + 1);
   expect((await app.api.get(`/bans/${ban.id}`)).state).toBe('pending');
   await device.confirm();
   expect((await app.api.get(`/bans/${ban.id}`)).state).toBe('applied');
+});
+
+test('a change after a restore does not reuse a version from before it', async () => {
+  // As a backup from a day ago left it. The device has seen one more change since.
+  const backedUp = (await device.latest()).version - 86_400;
+  await app.db.updateTable('devices').set({ desired_version: backedUp }).execute();
+  const ban = await app.api.post('/bans', { task: 'air', reason: 'A test' });
+  await device.send({ desiredVersion: backedUp + 1 });
+  expect((await app.api.get(`/bans/${ban.id}`)).state).toBe('pending');
+});
+
+test('moving a device into a round-robin fleet is noted on the bills of its tenants', async () => {
+  await app.api.post('/fleets', { id: 'turns', name: 'Turns', chip: 'esp32s3' });
+  await app.db
+    .updateTable('fleets')
+    .set({ policy: 'round_robin' })
+    .where('id', '=', 'turns')
+    .execute();
+  await app.api.patch('/devices/one', { fleet: 'turns' });
+  expect((await device.latest()).scheduler.policy).toBe('round_robin');
+
+  const bill = () => app.api.get(`/tenants/air-co/bill?month=${monthOf(new Date())}`);
+  await expect.poll(async () => (await bill()).notes.join()).toContain('moved to round robin');
 });
 
 describe('a spent budget', () => {

@@ -76,9 +76,11 @@ describe('tasks', () => {
     const { task, tenant } = await addTask(app);
     const { id: device } = await enrol(app);
     await app.api.post('/placements', { task, device });
-    await app.api.patch(`/tasks/${task}`, { tier: 'priority' });
-    await app.api.patch(`/tasks/${task}`, { tier: 'priority' });
-    await app.api.patch(`/tasks/${task}`, { stackBytes: 4096 });
+    const versions = new Set([(await readDevice(app, device)).desiredVersion]);
+    for (const change of [{ tier: 'priority' }, { tier: 'priority' }, { stackBytes: 4096 }]) {
+      await app.api.patch(`/tasks/${task}`, change);
+      versions.add((await readDevice(app, device)).desiredVersion);
+    }
 
     const revisions = await app.db
       .selectFrom('task_revisions')
@@ -91,7 +93,7 @@ describe('tasks', () => {
       ['priority', 0],
       ['priority', 4096],
     ]);
-    expect((await readDevice(app, device)).desiredVersion).toBe(3);
+    expect(versions.size).toBe(3);
     expect(await app.api.get(`/tenants/${tenant}`)).toMatchObject({ taskCount: 1, deviceCount: 1 });
     expect(idsIn(await app.api.get('/tasks?tier=priority'))).toEqual([task]);
   });

@@ -30,6 +30,7 @@ describe('a placement', () => {
     const { task, device } = await taskAndDevice();
     const { body } = await place({ task, device, since: '2020-01-01T01:00:00+01:00' });
     expect(body).toMatchObject({ since: '2020-01-01T00:00:00.000Z', until: null });
+    const added = (await readDevice(app, device)).desiredVersion;
 
     const ended = await app.api.post(`/placements/${body.id}/end`);
     expect(await app.api.post(`/placements/${body.id}/end`)).toEqual(ended);
@@ -38,8 +39,9 @@ describe('a placement', () => {
       .selectAll()
       .where('id', '=', body.id)
       .execute();
-    expect(row).toMatchObject([{ added_in_version: 1, removed_in_version: 2 }]);
-    expect((await readDevice(app, device)).desiredVersion).toBe(2);
+    const removed = (await readDevice(app, device)).desiredVersion;
+    expect(row).toMatchObject([{ added_in_version: added, removed_in_version: removed }]);
+    expect(removed).toBeGreaterThan(added);
     expect(idsIn(await app.api.get(`/placements?device=${device}`))).toEqual([]);
     expect(idsIn(await app.api.get(`/placements?device=${device}&state=all`))).toEqual([body.id]);
 
@@ -121,7 +123,9 @@ describe('under a race', () => {
     const tasks = await Promise.all(Array.from({ length: 66 }, () => addTask(app, tenant)));
     const answers = await Promise.all(tasks.map(({ task }) => place({ task, device })));
     expect(statusesOf(answers)).toEqual([...Array(64).fill(201), 409, 409]);
-    expect(await readDevice(app, device)).toMatchObject({ taskCount: 64, desiredVersion: 64 });
+    expect(await readDevice(app, device)).toMatchObject({ taskCount: 64 });
+    const placed = app.db.selectFrom('placements').where('device_id', '=', device);
+    expect(await placed.select('added_in_version').distinct().execute()).toHaveLength(64);
   });
 
   test('placing and removing neither deadlock nor overlap', async () => {

@@ -37,7 +37,7 @@ export type Ban = z.infer<typeof ban>;
 const banScope = z.object({
   task: id.optional(),
   tenant: id.optional().meta({ description: 'Instead of `task`: all of its tasks.' }),
-  device: deviceId.optional().meta({ description: 'By default, every device.' }),
+  device: deviceId.nullish().meta({ description: 'By default, every device.' }),
   devices: deviceSelection.optional().meta({
     description: 'Instead of `device`: those of them that it is placed on now.',
   }),

@@ -43,7 +43,7 @@ async function findSubject(db: Database, { task, tenant }: BanScope): Promise<Su
 }
 
 async function lockListed(db: Database, subject: Subject, { device, devices }: BanScope) {
-  if (device !== undefined) {
+  if (device != null) {
     if (devices) throw invalidField('devices', 'cannot be given together with device');
     // It need not be placed there yet: the ban then waits for it.
     if ((await lockDevices(db, [device])).length === 0) throw unknownReference('device', device);

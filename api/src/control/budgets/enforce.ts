@@ -4,6 +4,7 @@ import { announceChangeTo } from '../../fleet/placements/changed.ts';
 import { recordAudit } from '../../platform/audit.ts';
 import type { Database } from '../../platform/database.ts';
 import { announce } from '../../platform/live.ts';
+import { holdBooks } from '../../pricing/books-lock.ts';
 import { createBan, liftBan } from '../bans/change.ts';
 import { lockTenant, placementsOf } from '../bans/scope.ts';
 import { actionDue, type BudgetAction } from '../rules/budget.ts';
@@ -58,6 +59,8 @@ async function enforceBudget(db: Database, tenant: string, now: Date): Promise<v
   if (unlocked.due === unlocked.current) return;
 
   await db.transaction().execute(async (trx) => {
+    // An edit of a tier must not miss the devices that this moves into it or out of it.
+    await holdBooks(trx);
     await lockTenant(trx, tenant);
     const { current, due } = await decide(trx, tenant, amount, now);
     if (due === current) return;

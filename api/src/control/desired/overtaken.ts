@@ -3,8 +3,8 @@ import { idsOf, lockDevices, raiseDesiredVersions } from '../../fleet/devices/lo
 import type { Database } from '../../platform/database.ts';
 import { isAnyOf } from '../../platform/queries.ts';
 
-/** Leaves room in a 32-bit version for a billion more changes, whatever a device claims. */
-const MAX_VERSION_TO_FOLLOW = 1_000_000_000;
+/** Leaves room in a 32-bit version for many more changes, whatever a device claims. */
+const MAX_VERSION_TO_FOLLOW = 2_000_000_000;
 
 /**
  * After a backup is restored, devices hold versions that the database has forgotten, and would

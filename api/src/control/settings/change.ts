@@ -48,7 +48,7 @@ export async function changeSettings(
   now: Date,
 ) {
   // Enrolling and moving a device wait for this lock, so none joins the fleet unseen.
-  await db.selectFrom('fleets').select('id').where('id', '=', id).forUpdate().execute();
+  await db.selectFrom('fleets').select('id').where('id', '=', id).forNoKeyUpdate().execute();
   const before = await readSettings(db, id);
   if (isDeepStrictEqual(schedulingOf(before), schedulingOf(settings))) {
     await store(db, id, settings);

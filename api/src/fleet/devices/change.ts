@@ -9,11 +9,13 @@ import { requireFit } from '../placements/capacity.ts';
 import { endPlacements } from '../placements/end.ts';
 import { holdStandingPlacements, updateMembership } from '../standing/membership.ts';
 import { idsOf, lockDevice, raiseDesiredVersions } from './locks.ts';
+import { noteMoveToRoundRobin } from './round-robin.ts';
 import { lockSelection } from './selection.ts';
 
 // Each of the next four takes devices that are already locked, and gives the ids of those it changed.
 
 async function moveDevices(db: Database, ids: string[], fleet: string): Promise<string[]> {
+  await noteMoveToRoundRobin(db, ids, fleet);
   const moved = await db
     .updateTable('devices')
     .set({ fleet_id: fleet })

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { holdFleets } from '../fleets/fleets.ts';
 import { holdStandingPlacements, updateMembership } from '../standing/membership.ts';
-import { idsOf, queueDesiredState } from './locks.ts';
+import { idsOf, raiseDesiredVersions } from './locks.ts';
 
 export interface NewDevice {
   id: string;
@@ -30,7 +30,7 @@ export async function insertDevices<Device extends NewDevice>(
     ON CONFLICT DO NOTHING
     RETURNING id`.execute(db);
 
-  await queueDesiredState(db, idsOf(rows));
+  await raiseDesiredVersions(db, idsOf(rows));
   await updateMembership(db, idsOf(rows), now);
   const inserted = new Set(idsOf(rows));
   return devices.filter((device) => !inserted.has(device.id));

@@ -31,7 +31,9 @@ function hasRowIn(table: string, condition: Condition = sql`true`): Condition {
   return sql`EXISTS (SELECT FROM ${sql.table(table)} WHERE device_id = devices.id AND ${condition})`;
 }
 
-export const isDevicePending = sql<boolean>`confirmed_version <> devices.desired_version`;
+/** A device that was never heard from has everything to confirm, which is not worth saying. */
+export const isDevicePending = sql<boolean>`
+  (presence <> 'never' AND confirmed_version <> devices.desired_version)`;
 
 export function devicesWithPresence(db: Database) {
   return db

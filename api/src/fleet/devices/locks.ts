@@ -44,23 +44,27 @@ export async function lockDevicesWith(db: Database, placement: Expression<SqlBoo
   return idsOf(await lockInOrder(db).where('id', 'in', hosts).execute());
 }
 
-/** Has the devices' desired state published once this transaction commits. */
-export async function queueDesiredState(db: Database, ids: string[]): Promise<void> {
+/**
+ * Never below the seconds since 2026, so that a database restored from a backup cannot give a
+ * version that a device already holds to another state. `now()` is fixed within a transaction.
+ */
+export const nextDesiredVersion = sql<number>`greatest(
+  desired_version + 1, extract(epoch FROM now() - '2026-01-01T00:00:00Z')::integer
+)`;
+
+/**
+ * The devices must be locked. Their desired state is published once this transaction commits, and
+ * ingest reads their placements again.
+ */
+export async function raiseDesiredVersions(db: Database, ids: string[]): Promise<void> {
   await sql`
-    INSERT INTO desired_outbox SELECT id, desired_version FROM devices
-    WHERE ${isAnyOf('id', ids)} ORDER BY id
+    WITH raised AS (
+      UPDATE devices SET desired_version = ${nextDesiredVersion}
+      WHERE ${isAnyOf('id', ids)} RETURNING id, desired_version
+    )
+    INSERT INTO desired_outbox SELECT * FROM raised ORDER BY id
     ON CONFLICT (device_id) DO UPDATE SET version = excluded.version`.execute(db);
   await announce(db, ['desired']);
-}
-
-/** The devices must be locked. Ingest reads their placements again when the version rises. */
-export async function raiseDesiredVersions(db: Database, ids: string[]): Promise<void> {
-  await db
-    .updateTable('devices')
-    .set((value) => ({ desired_version: value('desired_version', '+', 1) }))
-    .where(isAnyOf('id', ids))
-    .execute();
-  await queueDesiredState(db, ids);
 }
 
 export function idsOf(rows: { id: string }[]): string[] {

@@ -1,7 +1,7 @@
 import { type Expression, sql, type SqlBool } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { isAnyOf } from '../../platform/queries.ts';
-import { lockDevicesWith, raiseDesiredVersions } from '../devices/locks.ts';
+import { lockDevicesWith, nextDesiredVersion, raiseDesiredVersions } from '../devices/locks.ts';
 
 /** Ends the open placements that match, and gives each one's device. */
 export async function endPlacements(
@@ -15,7 +15,7 @@ export async function endPlacements(
     .set({
       // One that had not begun ends as it begins, and so covers no time.
       until: sql`greatest(since, ${now})`,
-      removed_in_version: sql`(SELECT desired_version + 1 FROM devices WHERE id = device_id)`,
+      removed_in_version: sql`(SELECT ${nextDesiredVersion} FROM devices WHERE id = device_id)`,
     })
     .where('until', 'is', null)
     .where(isAnyOf('device_id', locked))

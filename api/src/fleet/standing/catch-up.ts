@@ -92,7 +92,11 @@ export function startStandingPlacements({ db, log, live }: Services): Running {
       .execute();
     for (const standing of behind) {
       if (stopping.aborted) return;
-      await db.transaction().execute((trx) => catchUp(trx, standing, new Date()));
+      try {
+        await db.transaction().execute((trx) => catchUp(trx, standing, new Date()));
+      } catch (error) {
+        log.error({ err: error, standing: standing.id }, 'A standing placement was not applied');
+      }
     }
     await change.wait(LOOK_ANYWAY_MS, stopping);
   });

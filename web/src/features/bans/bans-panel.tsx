@@ -23,7 +23,7 @@ export function BansPanel() {
       <BanTable label="Bans in force" query={{ inForce: 'true', limit: BANS_SHOWN }} compact />
       {automatic.length > 0 && (
         <PanelRow>
-          <Status tone="bad">Automatic</Status>
+          <Status tone="bad">Automatic</Status>{' '}
           <Link to="/bans">See the tasks that devices have banned by themselves</Link>
         </PanelRow>
       )}
