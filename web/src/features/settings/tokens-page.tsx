@@ -14,7 +14,7 @@ import { Empty } from '../../ui/states.tsx';
 import { Status } from '../../ui/status.tsx';
 import { useForm } from '../../ui/use-form.ts';
 import { GrantFields, GrantName, grantOf } from './grant.tsx';
-import { SecretDialog } from './secret-dialog.tsx';
+import { SecretDialog } from '../../ui/secret-dialog.tsx';
 
 type Token = Schemas['ApiToken'];
 

@@ -6,7 +6,7 @@ import { Time } from '../../ui/figures.tsx';
 import { toast } from '../../ui/toast.ts';
 import { useForm } from '../../ui/use-form.ts';
 import { GrantFields, grantOf } from './grant.tsx';
-import { SecretDialog } from './secret-dialog.tsx';
+import { SecretDialog } from '../../ui/secret-dialog.tsx';
 
 type UserDialogProps = Closable & { user: Schemas['User'] };
 

@@ -1,8 +1,7 @@
-import { Button, Checkbox, Group, SimpleGrid, Stack, Text, TextInput } from '@mantine/core';
+import { Checkbox, SimpleGrid, Text, TextInput } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
-import { CodeBlock } from '../../ui/code-block.tsx';
-import { type Closable, Dialog, FormDialog } from '../../ui/dialogs.tsx';
-import { Notice } from '../../ui/status.tsx';
+import { type Closable, FormDialog } from '../../ui/dialogs.tsx';
+import { SecretDialog } from '../../ui/secret-dialog.tsx';
 import { useForm } from '../../ui/use-form.ts';
 
 type Webhook = Schemas['Webhook'];
@@ -22,19 +21,9 @@ const eventLabels: Record<EventType, string> = {
 
 function NewSecret({ secret, onClose }: Closable & { secret: string }) {
   return (
-    <Dialog title="Signing secret" onClose={onClose} insistent>
-      <Stack gap="sm">
-        <Notice tone="warn" title="Shown only once.">
-          The endpoint verifies each event with it, using any Standard Webhooks library.
-        </Notice>
-        <CodeBlock label="Secret">{secret}</CodeBlock>
-        <Group justify="flex-end">
-          <Button variant="filled" onClick={onClose}>
-            Done
-          </Button>
-        </Group>
-      </Stack>
-    </Dialog>
+    <SecretDialog title="Signing secret" label="Secret" secret={secret} onClose={onClose}>
+      The endpoint verifies each event with it, using any Standard Webhooks library.
+    </SecretDialog>
   );
 }
 

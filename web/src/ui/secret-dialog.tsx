@@ -1,8 +1,8 @@
 import { Button, Group, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { CodeBlock } from '../../ui/code-block.tsx';
-import { type Closable, Dialog } from '../../ui/dialogs.tsx';
-import { Notice } from '../../ui/status.tsx';
+import { CodeBlock } from './code-block.tsx';
+import { type Closable, Dialog } from './dialogs.tsx';
+import { Notice } from './status.tsx';
 
 interface SecretDialogProps extends Closable {
   title: string;
