@@ -1,7 +1,10 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
+    // Most of the time goes on waiting for other processes, so more workers than cores pays.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       {
         test: {

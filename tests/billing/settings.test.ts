@@ -71,6 +71,8 @@ test('details, budget and terms leave each other alone', async () => {
     ...details,
     ...terms,
     monthlyBudget: '50.00',
+    budgetAction: 'warn',
+    budgetActingSince: null,
     companyPaymentTermsDays: 14,
   });
 

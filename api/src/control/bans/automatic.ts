@@ -56,8 +56,9 @@ export async function listAutomaticBans(
 /** Asks each device that has banned the task by itself to let it run. Gives their ids. */
 export async function clearAutomaticBans(db: Database, filter: { task: string; device?: string }) {
   const banning = await automaticBans(db, null, filter).select('ban.device_id as id').execute();
-  if (banning.length === 0)
+  if (banning.length === 0) {
     throw conflict('task', `no device reports an automatic ban of "${filter.task}"`);
+  }
 
   const ids = idsOf(await lockDevices(db, idsOf(banning)));
   await raiseDesiredVersions(db, ids);

@@ -21,8 +21,9 @@ export function placementsOf({ tenant_id, task_id }: Subject): RawBuilder<SqlBoo
 /** Placing waits for this lock, so no device can join unseen while a ban begins or ends. */
 export async function lockTenant(db: Database, tenantId: string): Promise<void> {
   const tenant = db.selectFrom('tenants').select('id').where('id', '=', tenantId);
-  if (!(await tenant.forNoKeyUpdate().executeTakeFirst()))
+  if (!(await tenant.forNoKeyUpdate().executeTakeFirst())) {
     throw unknownReference('tenant', tenantId);
+  }
 }
 
 async function findSubject(db: Database, { task, tenant }: BanScope): Promise<Subject> {
