@@ -87,12 +87,16 @@ SELECT bans.id AS ban_id, bans.lifted_at, placements.device_id, placements.task_
 FROM bans
 JOIN tasks ON tasks.tenant_id = bans.tenant_id AND tasks.id = coalesce(bans.task_id, tasks.id)
 JOIN placements ON placements.task_id = tasks.id
-JOIN devices ON devices.id = placements.device_id AND devices.archived_at IS NULL
-LEFT JOIN device_states AS heard ON heard.device_id = placements.device_id
-LEFT JOIN ban_devices AS told ON told.ban_id = bans.id AND told.device_id = placements.device_id
+-- A look-up for each placement. As a join it is planned from statistics that a large ban has outdated.
+LEFT JOIN LATERAL (
+  SELECT version FROM ban_devices WHERE ban_id = bans.id AND device_id = placements.device_id LIMIT 1
+) AS told ON true
 WHERE (told.version IS NOT NULL OR NOT (bans.on_listed_devices OR bans.lifted_at IS NOT NULL))
-  AND (placements.until IS NULL
-    OR heard.reported_version BETWEEN placements.added_in_version AND placements.removed_in_version - 1);
+  AND (placements.until IS NULL OR (
+    SELECT reported_version BETWEEN placements.added_in_version AND placements.removed_in_version - 1
+    FROM device_states JOIN devices ON devices.id = device_id
+    WHERE device_id = placements.device_id AND devices.archived_at IS NULL
+  ));
 
 CREATE INDEX device_events_faults ON device_events (at) WHERE kind IN ('crash', 'task_banned');
 

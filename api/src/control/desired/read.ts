@@ -15,22 +15,31 @@ async function readTiers(db: Database): Promise<DesiredTier[]> {
   }));
 }
 
-/** By `device/task`. */
+/**
+ * Gives the bans on a placement. They are matched here and not through `ban_targets`, whose plan
+ * turns quadratic just after a large ban, while the statistics are stale.
+ */
 async function readBansInForce(db: Database, deviceIds: string[]) {
-  const rows = await db
-    .selectFrom('ban_targets as target')
-    .innerJoin('bans', 'bans.id', 'target.ban_id')
-    .select(['target.device_id', 'target.task_id', 'cause', 'expires_at as expiresAt'])
-    .where('target.lifted_at', 'is', null)
-    .where(isAnyOf('target.device_id', deviceIds))
+  const inForce = db
+    .selectFrom('bans')
+    .select(['tenant_id', 'task_id', 'cause', 'expires_at as expiresAt'])
+    .where('lifted_at', 'is', null);
+  const everywhere = await inForce.where('on_listed_devices', '=', false).execute();
+  const listed = await inForce
+    .innerJoin('ban_devices', 'ban_id', 'bans.id')
+    .select('device_id')
+    .where('on_listed_devices', '=', true)
+    .where(isAnyOf('device_id', deviceIds))
     .execute();
 
-  const bans = new Map<string, BanInForce[]>();
-  for (const { device_id, task_id, ...ban } of rows) {
-    const key = `${device_id}/${task_id}`;
-    bans.set(key, [...(bans.get(key) ?? []), ban]);
-  }
-  return bans;
+  const byDevice = new Map<string, typeof everywhere>();
+  for (const ban of listed)
+    byDevice.set(ban.device_id, [...(byDevice.get(ban.device_id) ?? []), ban]);
+
+  return (device: string, tenant: string, task: string): BanInForce[] =>
+    [...everywhere, ...(byDevice.get(device) ?? [])].filter(
+      (ban) => ban.tenant_id === tenant && (ban.task_id ?? task) === task,
+    );
 }
 
 async function readWithoutTasks(db: Database, deviceIds: string[]): Promise<Map<string, Desired>> {
@@ -62,13 +71,13 @@ export async function readDesired(
   deviceIds: string[],
 ): Promise<Map<string, Desired>> {
   const states = await readWithoutTasks(db, deviceIds);
-  const bans = await readBansInForce(db, deviceIds);
+  const bansOn = await readBansInForce(db, deviceIds);
   const placed = await db
     .selectFrom('placements')
     .innerJoin('tasks', 'tasks.id', 'placements.task_id')
     .innerJoin('running_tiers', 'running_tiers.task_id', 'tasks.id')
     .select(['device_id', 'tasks.id as task', 'running_tiers.tier_id as tier'])
-    .select(['stack_bytes', 'memory_bytes', 'ban_cleared_in_version'])
+    .select(['tenant_id', 'stack_bytes', 'memory_bytes', 'ban_cleared_in_version'])
     .where('until', 'is', null)
     .where(isAnyOf('device_id', deviceIds))
     .orderBy('tasks.id')
@@ -78,7 +87,7 @@ export async function readDesired(
     states.get(device_id)?.tasks.push({
       task,
       tier,
-      ...bannedBy(bans.get(`${device_id}/${task}`) ?? []),
+      ...bannedBy(bansOn(device_id, row.tenant_id, task)),
       banClearedIn: row.ban_cleared_in_version ?? undefined,
       stackBytes: row.stack_bytes,
       memoryBytes: row.memory_bytes,

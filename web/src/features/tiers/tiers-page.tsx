@@ -36,13 +36,13 @@ function Prices({ prices }: Pick<Tier, 'prices'>) {
   return (
     <Stack gap={2} py={6} style={{ whiteSpace: 'normal' }}>
       {prices.slice(0, MAX_PLANS_SHOWN).map(({ plan, currency, price }) => (
-        <div key={plan.id}>
+        <p key={plan.id} style={{ margin: 0 }}>
           <Link to="/plans/$id" params={{ id: plan.id }}>
             {plan.name}
           </Link>
           : {priceInBrief(price, currency)}
           {price.freeUnits && <Muted>, after an allowance</Muted>}
-        </div>
+        </p>
       ))}
       {prices.length > MAX_PLANS_SHOWN && (
         <Link to="/plans">{prices.length - MAX_PLANS_SHOWN} more</Link>
