@@ -33,8 +33,9 @@ async function readBansInForce(db: Database, deviceIds: string[]) {
     .execute();
 
   const byDevice = new Map<string, typeof everywhere>();
-  for (const ban of listed)
+  for (const ban of listed) {
     byDevice.set(ban.device_id, [...(byDevice.get(ban.device_id) ?? []), ban]);
+  }
 
   return (device: string, tenant: string, task: string): BanInForce[] =>
     [...everywhere, ...(byDevice.get(device) ?? [])].filter(
