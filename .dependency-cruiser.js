@@ -20,6 +20,9 @@ const OUT_OF_REACH = {
   infra: 'web|tests',
 };
 
+/** What a rule may use to compute: ratios, address ranges and signatures. */
+const COMPUTING_LIBRARIES = ['node_modules/(fraction|ipaddr)\\.js/', '^crypto$'];
+
 const domainRules = DOMAINS.slice(0, -1).map((domain, position) => ({
   name: `${domain}-imports-no-later-domain`,
   from: { path: `^api/src/${domain}/` },
@@ -48,7 +51,10 @@ const forbidden = [
   {
     name: 'rules-are-pure',
     from: { path: '^api/src/[^/]+/rules/', pathNot: '\\.(test|fixture)\\.ts$' },
-    to: { pathNot: '^(schemas/|api/src/[^/]+/rules/|node_modules/fraction.js/)' },
+    to: {
+      pathNot: ['^schemas/', '^api/src/[^/]+/rules/', ...COMPUTING_LIBRARIES],
+      dependencyTypesNot: ['type-only'],
+    },
   },
   {
     name: 'features-do-not-import-each-other',

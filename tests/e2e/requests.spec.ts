@@ -2,6 +2,9 @@ import { expect } from '@playwright/test';
 import { signInAsTenant } from './billing.ts';
 import { button, confirm, expectAccessible, row, test } from './fixtures.ts';
 
+// A tenant is shown every open fleet, so this needs an installation with no others.
+test.use({ installation: 'requests' });
+
 const PHONE = { width: 375, height: 720 };
 
 test('a tenant asks on a phone, and an operator answers', async ({ owner, browser, sublet }) => {

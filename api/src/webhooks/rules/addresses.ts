@@ -1,4 +1,3 @@
-import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
 /** The only block of IPv6 that is handed out for the public internet. */
@@ -16,5 +15,5 @@ export function isPublicAddress(text: string): boolean {
 /** Parsing has turned every spelling of an address, such as `0x7f.1`, into the usual one. */
 export function namesPrivateAddress({ hostname }: URL): boolean {
   const host = hostname.replace(/^\[|\]$/g, '');
-  return isIP(host) !== 0 && !isPublicAddress(host);
+  return ipaddr.isValid(host) && !isPublicAddress(host);
 }
