@@ -1,4 +1,5 @@
 import type { Database } from '../platform/database.ts';
+import { isAnyOf } from '../platform/queries.ts';
 import type { Plan, PlanHistory } from './rules/plans.ts';
 
 export async function readPlans(db: Database, ids: string[]): Promise<Map<string, Plan>> {
@@ -6,7 +7,7 @@ export async function readPlans(db: Database, ids: string[]): Promise<Map<string
     .selectFrom('plans')
     .innerJoin('plan_versions', 'plan_versions.plan_id', 'plans.id')
     .select(['id', 'name', 'from_month', 'terms'])
-    .where((eb) => eb('id', '=', eb.fn.any(eb.val(ids))))
+    .where(isAnyOf('id', ids))
     .orderBy('from_month')
     .execute();
 
@@ -24,7 +25,7 @@ export async function readPlanHistories(db: Database, tenantIds: string[]) {
   const rows = await db
     .selectFrom('tenant_plans')
     .selectAll()
-    .where((eb) => eb('tenant_id', '=', eb.fn.any(eb.val(tenantIds))))
+    .where(isAnyOf('tenant_id', tenantIds))
     .orderBy('from_month')
     .execute();
   const plans = await readPlans(db, [...new Set(rows.map((row) => row.plan_id))]);

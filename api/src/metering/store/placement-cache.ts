@@ -1,4 +1,5 @@
 import type { Database } from '../../platform/database.ts';
+import { isAnyOf } from '../../platform/queries.ts';
 import type { Placement } from '../rules/epoch.ts';
 
 const MAX_DEVICES = 250_000;
@@ -25,10 +26,11 @@ export class PlacementCache {
     }
     if (stale.length === 0) return byDevice;
 
+    const staleIds = stale.map(({ id }) => id);
     const rows = await db
       .selectFrom('placements')
       .select(['device_id', 'task_id', 'since', 'until', 'removed_in_version'])
-      .where((eb) => eb('device_id', '=', eb.fn.any(eb.val(stale.map(({ id }) => id)))))
+      .where(isAnyOf('device_id', staleIds))
       .orderBy('since')
       .execute();
     for (const row of rows) {
