@@ -29,3 +29,6 @@ export const deviceId = z
   .refine((text) => ID_PATTERN.test(text), `${ID_RULE}, or a MAC address`)
   .toLowerCase()
   .meta({ description: 'An id, or a MAC address in any usual spelling.' });
+
+/** Short, since devices store and report it, and random, so that it says nothing of the module. */
+export const programId = z.string().regex(/^[0-9a-f]{16}$/, 'must be 16 hex digits');

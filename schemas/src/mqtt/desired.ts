@@ -1,7 +1,9 @@
 import { z } from 'zod';
-import { id } from '../ids.ts';
+import { id, programId } from '../ids.ts';
 
 const whole = z.int().min(0);
+
+export const MAX_PROGRAM_CHOICES = 4;
 
 export const tierKind = z.enum(['shared', 'spot', 'deadline']);
 export type TierKind = z.infer<typeof tierKind>;
@@ -22,6 +24,9 @@ const desiredTask = z.object({
   }),
   stackBytes: whole,
   memoryBytes: whole,
+  programs: z.array(programId).max(MAX_PROGRAM_CHOICES).optional().meta({
+    description: 'Newest first. The device runs the first that its image holds.',
+  }),
 });
 export type DesiredTask = z.infer<typeof desiredTask>;
 
@@ -35,6 +40,15 @@ const desiredTier = z.object({
 });
 export type DesiredTier = z.infer<typeof desiredTier>;
 
+/** How to reach the server. An absent field keeps the value that the device has. */
+const desiredConnection = z.object({
+  revision: whole.meta({ description: 'The device tries each revision once.' }),
+  brokerUrl: z.string().optional(),
+  certificate: z.string().optional().meta({ description: 'PEM, for the key that it has.' }),
+  wifi: z.object({ ssid: z.string(), password: z.string() }).optional(),
+});
+export type DesiredConnection = z.infer<typeof desiredConnection>;
+
 /** The whole state that a device should be in. */
 export const desired = z.object({
   version: whole,
@@ -47,5 +61,9 @@ export const desired = z.object({
   }),
   sleepMs: whole.meta({ description: 'Deep sleep after each wake. Zero stays awake.' }),
   reportIntervalMs: whole,
+  restartIn: whole.optional().meta({
+    description: 'Restart if this is above the version applied before.',
+  }),
+  connection: desiredConnection.optional(),
 });
 export type Desired = z.infer<typeof desired>;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { id } from '../ids.ts';
+import { id, programId } from '../ids.ts';
+import { advisory, health, inventory } from './diagnosis.ts';
 
 export const MAX_MESSAGE_BYTES = 64 * 1024;
 export const MAX_TASK_ENTRIES = 64;
@@ -35,6 +36,8 @@ export const deviceEvent = z.object({
   elapsedMs: counter.nullish(),
   task: id.nullish(),
   message: z.string().nullish().meta({ description: 'The first 500 characters are kept.' }),
+  trap: advisory(deviceToken).meta({ description: "A crash's kind, such as `out_of_bounds`." }),
+  program: advisory(programId).meta({ description: 'The program that crashed.' }),
 });
 export type DeviceEvent = z.infer<typeof deviceEvent>;
 
@@ -64,6 +67,8 @@ export const report = z.object({
   sleeping: z.boolean().nullish(),
   ack: z.boolean().nullish(),
   final: z.boolean().nullish(),
+  health: advisory(health),
+  inventory: advisory(inventory),
 });
 export type Report = z.infer<typeof report>;
 

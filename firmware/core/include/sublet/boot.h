@@ -1,0 +1,46 @@
+/* What a port tells the core when it starts. All of it must outlive the device. */
+#ifndef SUBLET_BOOT_H
+#define SUBLET_BOOT_H
+
+#include "sublet/program.h"
+
+typedef enum {
+  SUBLET_RESET_POWER_ON,
+  SUBLET_RESET_BROWN_OUT,
+  SUBLET_RESET_DEEP_SLEEP,
+  SUBLET_RESET_RESTART,
+  SUBLET_RESET_PANIC,
+  SUBLET_RESET_WATCHDOG,
+  SUBLET_RESET_OTHER,
+} sublet_reset;
+
+typedef struct {
+  /* "esp32s3", "esp32c3", "esp32c6" or "linux". */
+  const char *chip;
+  /* Up to 31 printable ASCII characters. */
+  const char *version;
+  /* 64 hex digits that differ between any two builds. ESP-IDF's is the hash of the ELF file. */
+  const char *digest;
+  const sublet_program *programs;
+  size_t program_count;
+} sublet_image;
+
+typedef struct {
+  sublet_reset reset;
+  /* How long the deep sleep before this boot really lasted. */
+  uint64_t slept_us;
+  sublet_image image;
+  /* What all tasks together may reserve, so that they cannot starve the network of heap. */
+  uint32_t task_memory_bytes;
+  /* The most usage that a power cut can lose. Shorter wears the flash faster. */
+  uint32_t snapshot_interval_ms;
+  /* How long a new certificate, network or broker has to reach the server. */
+  uint32_t trial_ms;
+} sublet_boot;
+
+enum {
+  SUBLET_USUAL_SNAPSHOT_INTERVAL_MS = 5 * 60 * 1000,
+  SUBLET_USUAL_TRIAL_MS = 2 * 60 * 1000,
+};
+
+#endif

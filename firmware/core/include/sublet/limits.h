@@ -1,0 +1,33 @@
+/* The limits that size the core's state. */
+#ifndef SUBLET_LIMITS_H
+#define SUBLET_LIMITS_H
+
+/* A build may choose another number. The chip's retained memory sets the ceiling. */
+#ifndef SUBLET_MAX_TASKS
+#define SUBLET_MAX_TASKS 16
+#endif
+
+enum {
+  /* Sizes of strings count the terminator. */
+  SUBLET_ID_SIZE = 65,
+  SUBLET_PROGRAM_ID_SIZE = 17,
+  SUBLET_EPOCH_SIZE = 17,
+  SUBLET_DIGEST_SIZE = 65,
+
+  /* Pairs of task and tier in an epoch. The spare ones let tiers change without a new epoch. */
+  SUBLET_MAX_COUNTERS = SUBLET_MAX_TASKS + 8,
+  /* Events that wait for an acknowledgement. */
+  SUBLET_MAX_EVENTS = 24,
+  /* Snapshots in flash: the present epoch's, and those of ended epochs that await an answer. */
+  SUBLET_MAX_SNAPSHOTS = 16,
+
+  SUBLET_MAX_INCOMING_BYTES = 40 * 1024,
+  SUBLET_MAX_KEPT_BYTES = 32,
+  SUBLET_MAX_LOG_BYTES = 120,
+  SUBLET_MAX_RANDOM_BYTES = 256,
+  SUBLET_MAX_SLICE_MS = 2000,
+};
+
+_Static_assert(SUBLET_MAX_COUNTERS <= 64, "a report holds at most 64 entries");
+
+#endif

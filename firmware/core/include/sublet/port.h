@@ -1,0 +1,138 @@
+/*
+ * Everything that the core needs from a platform, apart from standard C and cJSON.
+ * The core calls these from one thread, the dispatcher's, unless a comment says otherwise.
+ */
+#ifndef SUBLET_PORT_H
+#define SUBLET_PORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Clock */
+
+/* Never falls during one boot. */
+uint64_t sublet_port_clock_us(void);
+
+/* Zero until the time of day is known. */
+uint64_t sublet_port_unix_ms(void);
+
+/* Idles until the clock reads `until_us`, or until sublet_port_poll has something to give. */
+void sublet_port_wait(uint64_t until_us);
+
+/* Crypto */
+
+/* Unpredictable even when the radio is off: epochs are drawn from it. */
+void sublet_port_random(void *bytes, size_t size);
+
+/* Storage. Keys have at most 15 characters. */
+
+typedef enum {
+  SUBLET_LOAD_OK,
+  SUBLET_LOAD_MISSING,
+  SUBLET_LOAD_FAILED,
+} sublet_load_result;
+
+/* On success `*data` is from malloc, with a zero after its `*size` bytes. The caller frees it. */
+sublet_load_result sublet_port_load(const char *key, char **data, size_t *size);
+
+/* After a power cut the key holds the old value or the new one, whole. */
+bool sublet_port_store(const char *key, const void *data, size_t size);
+
+/* Erasing a missing key succeeds. */
+bool sublet_port_erase(const char *key);
+
+/* Transport. None of it blocks, except sublet_port_disconnect, briefly. */
+
+typedef enum {
+  SUBLET_CHANNEL_REPORT,
+  SUBLET_CHANNEL_STATUS,
+  SUBLET_CHANNEL_DESIRED,
+  SUBLET_CHANNEL_ACK,
+} sublet_channel;
+
+/* NULL stands for the factory's value. The strings last only for the call. */
+typedef struct {
+  const char *broker_url;
+  const char *certificate_pem;
+  const char *wifi_ssid;
+  const char *wifi_password;
+} sublet_link_settings;
+
+typedef enum {
+  /* The broker has confirmed the subscriptions to `desired` and `ack`. */
+  SUBLET_LINK_UP,
+  /* The attempt failed, or the connection ended. */
+  SUBLET_LINK_DOWN,
+  SUBLET_LINK_MESSAGE,
+  /* A message over SUBLET_MAX_INCOMING_BYTES was dropped. */
+  SUBLET_LINK_OVERSIZED,
+} sublet_link_event_kind;
+
+typedef struct {
+  sublet_link_event_kind kind;
+  sublet_channel channel;
+  /* A whole message, from malloc, with a zero after its `size` bytes. The core frees it. */
+  char *payload;
+  size_t size;
+} sublet_link_event;
+
+/*
+ * Begins one attempt, with a clean session and `will` on the status topic. The port never retries:
+ * the core times attempts out, backs off, and calls sublet_port_disconnect between two.
+ */
+void sublet_port_connect(const sublet_link_settings *settings, const char *will);
+
+/* Ends the connection or the attempt cleanly, and drops whatever is queued in either direction. */
+void sublet_port_disconnect(void);
+
+/* Copies the message, and sends it at QoS 1. False if it is not connected, or its queue is full. */
+bool sublet_port_publish(sublet_channel channel, const char *payload, size_t size);
+
+/* Gives the oldest event, if there is one. */
+bool sublet_port_poll(sublet_link_event *event);
+
+/* Task switching. A context is a stack on which one tenant's code runs. */
+
+typedef struct sublet_context sublet_context;
+
+/*
+ * `entry` first runs at sublet_port_context_resume, and never returns. It has `stack_bytes` to
+ * itself: the port adds what interrupts, switching and the C library's leaf functions need.
+ * NULL if there is not enough memory.
+ */
+sublet_context *sublet_port_context_create(void (*entry)(void *), void *argument,
+                                           size_t stack_bytes);
+
+/* Runs the context until it leaves, or is stopped by force when the clock reads `until_us`. */
+void sublet_port_context_resume(sublet_context *context, uint64_t until_us);
+
+/* Called in a context: hands the CPU back to the dispatcher, and returns at the next resume. */
+void sublet_port_context_leave(void);
+
+/* Wipes and frees the stack of a context that is not running. */
+void sublet_port_context_destroy(sublet_context *context);
+
+/* Power. Both keep retained memory. */
+
+_Noreturn void sublet_port_deep_sleep(uint32_t duration_ms);
+_Noreturn void sublet_port_restart(void);
+
+/* Diagnosis */
+
+typedef struct {
+  /* Zero where the platform has no such figure. */
+  int32_t signal_dbm;
+  uint32_t free_heap_bytes;
+  uint32_t lowest_free_heap_bytes;
+} sublet_health;
+
+sublet_health sublet_port_health(void);
+
+/*
+ * A line for the console, in printable ASCII. `kind` is "log" for a task's own output, or else an
+ * event's kind. `task` may be NULL. A slow console must drop lines, not hold the dispatcher up.
+ */
+void sublet_port_log(const char *kind, const char *task, const char *text);
+
+#endif

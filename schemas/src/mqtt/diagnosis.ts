@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { id, programId } from '../ids.ts';
+
+const whole = z.int().min(0);
+const word = z.string().regex(/^[\x20-\x7e]{1,64}$/);
+
+/** A part that is dropped if it is malformed: it must not cost the report its usage. */
+export function advisory<Schema extends z.ZodType>(schema: Schema) {
+  return schema.nullish().catch(undefined);
+}
+
+export const health = z.object({
+  resetReason: word.nullish().meta({
+    description: 'Of the last reset that was not a wake from deep sleep.',
+  }),
+  signalDbm: z.int().min(-127).max(0).nullish(),
+  freeHeapBytes: whole.nullish(),
+  lowestFreeHeapBytes: whole.nullish(),
+  deadlineMisses: whole.nullish().meta({ description: 'Since that reset.' }),
+});
+export type Health = z.infer<typeof health>;
+
+export const imageDigest = z.string().regex(/^[0-9a-f]{64}$/, 'must be 64 hex digits');
+
+/** What a device holds and runs. It is sent when it changes, until a report with it is answered. */
+export const inventory = z.object({
+  firmware: z.object({ chip: word, version: word, digest: imageDigest }),
+  tasks: z
+    .array(
+      z.object({
+        task: id,
+        program: programId.nullish().meta({ description: 'The one that it chose.' }),
+        state: word.meta({ description: '`ready`, `no_program` or `no_memory`.' }),
+      }),
+    )
+    .max(64),
+  connection: z
+    .object({
+      revision: whole.meta({ description: "In use. Zero is the factory's." }),
+      failedRevision: whole.nullish().meta({ description: 'Tried, and given up.' }),
+    })
+    .nullish(),
+});
+export type Inventory = z.infer<typeof inventory>;
