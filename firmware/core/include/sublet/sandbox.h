@@ -49,6 +49,7 @@ typedef struct {
   uint8_t *memory;
   uint32_t memory_bytes;
   uint32_t stack_bytes;
+  /* Below this stack pointer, the program's largest frame no longer fits. */
   uintptr_t stack_limit;
   volatile sublet_stop stop;
   sublet_trap trap;
@@ -69,6 +70,7 @@ uint8_t *sublet_sandbox_bytes(const sublet_sandbox *sandbox, uint32_t address, u
 
 /* For code in a sandbox. */
 
+const sublet_sandbox *sublet_sandbox_running(void);
 uint64_t sublet_sandbox_call(uint32_t number, const uint32_t *arguments, size_t argument_count);
 _Noreturn void sublet_sandbox_trap(sublet_trap trap);
 
