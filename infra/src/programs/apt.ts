@@ -39,6 +39,14 @@ export class PrivateApt {
     return apt;
   }
 
+  /** The machine's own sources, as if nothing were installed. */
+  static async forEmptySystem(dir: string, signal?: AbortSignal): Promise<PrivateApt> {
+    const apt = new PrivateApt(dir, signal);
+    await apt.#configure({ 'Dir::State::status': '/dev/null' });
+    await apt.#run('apt-get', ['update']);
+    return apt;
+  }
+
   /** Another Debian suite on the machine's mirror. Every dependency is fetched, libc included. */
   static async forSuite(dir: string, suite: string, signal?: AbortSignal): Promise<PrivateApt> {
     const apt = new PrivateApt(dir, signal);

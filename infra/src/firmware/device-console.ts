@@ -1,0 +1,31 @@
+import { z } from 'zod';
+
+const whole = z.int().min(0);
+
+/** What a virtual device prints, one line of JSON at a time. */
+const consoleLine = z.discriminatedUnion('type', [
+  // `kind` is "log" for a task's own output, or else an event's kind.
+  z.object({
+    type: z.literal('log'),
+    kind: z.string(),
+    task: z.string().optional(),
+    text: z.string(),
+  }),
+  z.object({ type: z.literal('link'), up: z.boolean(), text: z.string() }),
+  // As it was published. Read it with the report's schema.
+  z.object({ type: z.literal('report'), report: z.unknown() }),
+  // A task's peaks since this boot, whenever one has risen.
+  z.object({ type: z.literal('memory'), task: z.string(), stackBytes: whole, memoryBytes: whole }),
+  z.object({ type: z.literal('sleep'), durationMs: whole }),
+  z.object({ type: z.literal('dropped'), lines: whole }),
+]);
+export type ConsoleLine = z.infer<typeof consoleLine>;
+
+/** Undefined for a line that a power cut tore. */
+export function parseConsoleLine(text: string): ConsoleLine | undefined {
+  try {
+    return consoleLine.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}

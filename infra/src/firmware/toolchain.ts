@@ -1,0 +1,141 @@
+// The C compiler and libraries for this machine. Nothing here changes the system: what it lacks
+// is unpacked into the cache.
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { osRelease, PrivateApt } from '../programs/apt.ts';
+import { cached } from '../programs/cache.ts';
+import { libraryDirs, type Progress } from '../programs/unpack.ts';
+import { errorMessage, StackError } from '../system/errors.ts';
+import { findOnPath } from '../system/host.ts';
+import { run } from '../system/run.ts';
+
+export { findFuzzingClang, findTool } from './tools.ts';
+
+/** `ldflags` go after the objects. */
+export interface Flags {
+  cflags: string[];
+  ldflags: string[];
+}
+
+export interface HostToolchain extends Flags {
+  cc: string;
+}
+
+export const WARNING_FLAGS = ['-std=c11', '-Wall', '-Wextra', '-Werror'];
+
+/** For compiling and for linking. */
+export const SANITIZER_FLAGS = [
+  '-fsanitize=address,undefined',
+  '-fno-sanitize-recover=all',
+  '-fno-omit-frame-pointer',
+  '-g',
+];
+
+interface Library {
+  /** As the linker knows it. */
+  name: string;
+  header: string;
+  /** The runtime is named too, as the development package's link would dangle without it. */
+  packages: [development: string, runtime: string];
+}
+
+const CJSON: Library = {
+  name: 'cjson',
+  header: 'cjson/cJSON.h',
+  packages: ['libcjson-dev', 'libcjson1'],
+};
+const MOSQUITTO: Library = {
+  name: 'mosquitto',
+  header: 'mosquitto.h',
+  packages: ['libmosquitto-dev', 'libmosquitto1'],
+};
+const CMOCKA: Library = {
+  name: 'cmocka',
+  header: 'cmocka.h',
+  packages: ['libcmocka-dev', 'libcmocka0'],
+};
+
+/** The flags only find and link cJSON (as "cJSON.h") and libmosquitto. */
+export async function findHostToolchain(progress: Progress = {}): Promise<HostToolchain> {
+  const cc = await findCompiler();
+  const cjson = await findLibrary(cc, CJSON, progress);
+  const mosquitto = await findLibrary(cc, MOSQUITTO, progress);
+  return {
+    cc,
+    cflags: [...cjson.cflags, ...mosquitto.cflags],
+    ldflags: [...cjson.ldflags, ...mosquitto.ldflags, '-pthread', '-lrt', '-lm'],
+  };
+}
+
+export async function findCmocka(progress: Progress = {}): Promise<Flags> {
+  return findLibrary(await findCompiler(), CMOCKA, progress);
+}
+
+export async function findCompiler(): Promise<string> {
+  if (process.platform !== 'linux') throw new StackError('Virtual devices need Linux.');
+  const cc = findOnPath('cc') ?? findOnPath('gcc');
+  if (cc && (await locateHeader(cc, 'stdlib.h', { cflags: [], ldflags: [] }))) return cc;
+  throw new StackError('There is no working C compiler. Install gcc and libc6-dev.');
+}
+
+async function findLibrary(cc: string, library: Library, progress: Progress): Promise<Flags> {
+  const link = `-l${library.name}`;
+  let flags: Flags = { cflags: [], ldflags: [link] };
+  let header = await locateHeader(cc, library.header, flags);
+
+  const advice = `Install the development package of lib${library.name} (${library.packages[0]}).`;
+  if (!header && findOnPath('apt-get')) {
+    flags = await unpackLibrary(library, progress).catch((error: unknown) => {
+      progress.signal?.throwIfAborted();
+      throw new StackError(`Could not fetch lib${library.name}. ${errorMessage(error)}\n${advice}`);
+    });
+    flags.ldflags.push(link);
+    header = await locateHeader(cc, library.header, flags);
+  }
+  if (!header) throw new StackError(`${cc} cannot use lib${library.name}. ${advice}`);
+
+  // ESP-IDF has cJSON.h on the include path, where Linux systems put it in a folder.
+  if (library.header.includes('/')) flags.cflags.push('-isystem', dirname(header));
+  return flags;
+}
+
+async function unpackLibrary({ name, packages }: Library, progress: Progress): Promise<Flags> {
+  const entry = `lib${name}-1-${osRelease().codename}-${process.arch}`;
+  const root = await cached(entry, async ({ draft, scratch }) => {
+    progress.report?.(`Downloading lib${name} (first time only)`);
+    const apt = await PrivateApt.forThisSystem(scratch, progress.signal);
+    await apt.unpack(packages, draft);
+  });
+
+  const dirs = (await libraryDirs(root)).map((dir) => join(root, dir));
+  return {
+    cflags: ['-isystem', join(root, 'usr/include')],
+    // Unlike a RUNPATH, an RPATH also serves the library's own dependencies.
+    ldflags: [
+      '-Wl,--disable-new-dtags',
+      ...dirs.flatMap((dir) => [`-L${dir}`, '-Xlinker', `-rpath=${dir}`]),
+    ],
+  };
+}
+
+/** Undefined unless a program that includes the header compiles and links. */
+async function locateHeader(cc: string, header: string, { cflags, ldflags }: Flags) {
+  const dir = await mkdtemp(join(tmpdir(), 'sublet-probe-'));
+  try {
+    // cmocka's header needs these before it.
+    const headers = ['setjmp.h', 'stdarg.h', 'stddef.h', 'stdint.h', header];
+    const includes = headers.map((name) => `#include <${name}>\n`).join('');
+    await writeFile(join(dir, 'probe.c'), `${includes}int main(void) { return 0; }\n`);
+    await run(cc, [...cflags, 'probe.c', ...ldflags, '-o', 'probe'], { cwd: dir });
+
+    const expanded = await run(cc, [...cflags, '-E', 'probe.c'], { cwd: dir });
+    const paths = expanded.match(/(?<=^# 1 ")[^"]+/gm) ?? [];
+    return paths.find((path) => path.endsWith(`/${header}`));
+  } catch (error) {
+    if (error instanceof StackError) return undefined;
+    throw error;
+  } finally {
+    await rm(dir, { recursive: true, force: true });
+  }
+}

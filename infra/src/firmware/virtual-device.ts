@@ -1,0 +1,194 @@
+// What the hardware does for a board: it gives power, times deep sleep, and boots the firmware
+// again after each reset, with the true reason.
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { EventEmitter, once } from 'node:events';
+import { mkdir } from 'node:fs/promises';
+import { createInterface } from 'node:readline';
+import { setTimeout as delay } from 'node:timers/promises';
+import { errorMessage, StackError } from '../system/errors.ts';
+import { lastLines } from '../system/run.ts';
+import { type ConsoleLine, parseConsoleLine } from './device-console.ts';
+
+export type Reset = 'power_on' | 'deep_sleep' | 'restart' | 'panic' | 'watchdog';
+
+export interface VirtualDeviceOptions {
+  /** A function is asked at each boot. */
+  executable: string | ((reset: Reset) => string | Promise<string>);
+  /** Holds its identity, flash and retained memory. */
+  dir: string;
+  /** No broker and no identity: reports come as lines, and `send` gives it the server's part. */
+  stdio?: boolean;
+  showReports?: boolean;
+  showMemory?: boolean;
+  snapshotIntervalMs?: number;
+  trialMs?: number;
+  watchdogMs?: number;
+  taskMemoryBytes?: number;
+}
+
+interface Events {
+  boot: [reset: Reset];
+  line: [line: ConsoleLine];
+  /** The process died unasked, and will boot again. */
+  crash: [description: string];
+  /** The device is off, and stays so until `start`. With an error, it could not run. */
+  off: [error: StackError | undefined];
+}
+
+/** As in firmware/ports/linux/power.h. */
+const EXIT_OFF = 0;
+const EXIT_CANNOT_RUN = 2;
+const RESETS_BY_EXIT_CODE: Partial<Record<number, Reset>> = {
+  10: 'deep_sleep',
+  11: 'restart',
+  12: 'watchdog',
+};
+const LOADER_FAILED = 127;
+
+/** Keeps an image that dies at once from taking a whole CPU. */
+const PAUSE_AFTER_CRASH_MS = 250;
+const LONGEST_SHUTDOWN_MS = 15_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const KEPT_ERROR_CHARACTERS = 8192;
+
+export class VirtualDevice extends EventEmitter<Events> {
+  readonly #options: VirtualDeviceOptions;
+  #life: Promise<void> | undefined;
+  #powered = false;
+  #child: ChildProcessWithoutNullStreams | undefined;
+  #alarm: AbortController | undefined;
+
+  constructor(options: VirtualDeviceOptions) {
+    super();
+    this.#options = options;
+  }
+
+  get state(): 'off' | 'running' | 'resting' {
+    if (!this.#life) return 'off';
+    return this.#child ? 'running' : 'resting';
+  }
+
+  /** Switches the power on. Follow it by its events. */
+  start(): void {
+    if (this.#life) throw new Error('The device is already on.');
+    this.#powered = true;
+    const end = (error?: StackError) => {
+      this.#life = undefined;
+      this.emit('off', error);
+    };
+    this.#life = this.#bootUntilOff().then(end, (error: unknown) => {
+      end(new StackError(`The virtual device cannot run. ${errorMessage(error)}`));
+    });
+  }
+
+  /** Ends it at once. The next `start` finds flash as it was, and retained memory lost. */
+  async cutPower(): Promise<void> {
+    this.#powered = false;
+    this.#child?.kill('SIGKILL');
+    this.wake();
+    await this.#life;
+  }
+
+  /** Switches off in good order: a device that is awake first saves its counters to flash. */
+  async stop(): Promise<void> {
+    this.#powered = false;
+    this.#child?.stdin.end();
+    this.wake();
+    const impatience = setTimeout(() => this.#child?.kill('SIGKILL'), LONGEST_SHUTDOWN_MS);
+    await this.#life;
+    clearTimeout(impatience);
+  }
+
+  /** Ends it at once, as a fault in the firmware would. It boots again with retained memory. */
+  panic(): void {
+    this.#child?.kill('SIGKILL');
+  }
+
+  /** Ends a deep sleep early, as a GPIO would. */
+  wake(): void {
+    this.#alarm?.abort();
+  }
+
+  /** For `stdio`. Nothing is retained: answer each `link` line that is `up` with desired state. */
+  send(channel: 'desired' | 'ack', message: object): void {
+    const stdin = this.#child?.stdin;
+    if (stdin?.writable) stdin.write(`${channel} ${JSON.stringify(message)}\n`);
+  }
+
+  async #bootUntilOff(): Promise<undefined> {
+    const { executable, dir } = this.#options;
+    await mkdir(dir, { recursive: true, mode: 0o700 });
+    let reset: Reset = 'power_on';
+    let endedAtMs = 0;
+
+    for (;;) {
+      const file = typeof executable === 'string' ? executable : await executable(reset);
+      if (!this.#powered) return;
+      const sleptMs = reset === 'deep_sleep' ? performance.now() - endedAtMs : 0;
+      const next = await this.#runOnce(file, reset, sleptMs);
+      if (!next) return;
+      endedAtMs = performance.now();
+      await this.#rest(next.afterMs);
+      reset = next.reset;
+    }
+  }
+
+  async #runOnce(file: string, reset: Reset, sleptMs: number) {
+    // It ends when its input closes, so it cannot outlive this process. Detached, it is spared
+    // the terminal's Ctrl-C.
+    const child = spawn(file, flagsFor(this.#options, reset, sleptMs), { detached: true });
+    this.#child = child;
+    let errors = '';
+    let sleepMs = 0;
+    // A message to a device that has just reset is lost, as on a network.
+    child.stdin.on('error', () => undefined);
+    child.stderr.setEncoding('utf8').on('data', (text: string) => {
+      errors = (errors + text).slice(0, KEPT_ERROR_CHARACTERS);
+    });
+    createInterface({ input: child.stdout }).on('line', (text) => {
+      const line = parseConsoleLine(text);
+      if (line?.type === 'sleep') sleepMs = line.durationMs;
+      if (line) this.emit('line', line);
+    });
+    child.once('spawn', () => this.emit('boot', reset));
+    await once(child, 'close').finally(() => (this.#child = undefined));
+
+    const { exitCode, signalCode, killed } = child;
+    if (exitCode === EXIT_OFF) return undefined;
+    if (exitCode === EXIT_CANNOT_RUN || exitCode === LOADER_FAILED) {
+      throw new StackError(lastLines(errors));
+    }
+    const asked = RESETS_BY_EXIT_CODE[exitCode ?? -1];
+    if (asked) return { reset: asked, afterMs: sleepMs };
+    if (!killed) this.emit('crash', `${signalCode ?? `exit status ${exitCode}`}\n${errors}`.trim());
+    return { reset: 'panic' as const, afterMs: PAUSE_AFTER_CRASH_MS };
+  }
+
+  async #rest(durationMs: number): Promise<void> {
+    if (!this.#powered) return;
+    this.#alarm = new AbortController();
+    const { signal } = this.#alarm;
+    for (let leftMs = durationMs; leftMs > 0 && !signal.aborted; leftMs -= LONGEST_TIMER_MS) {
+      await delay(Math.min(leftMs, LONGEST_TIMER_MS), undefined, { signal }).catch(() => undefined);
+    }
+  }
+}
+
+function flagsFor(options: VirtualDeviceOptions, reset: Reset, sleptMs: number): string[] {
+  const flags = {
+    dir: options.dir,
+    reset,
+    'slept-us': Math.floor(sleptMs * 1000),
+    stdio: options.stdio,
+    'show-reports': options.showReports,
+    'show-memory': options.showMemory,
+    'snapshot-interval-ms': options.snapshotIntervalMs,
+    'trial-ms': options.trialMs,
+    'watchdog-ms': options.watchdogMs,
+    'task-memory-bytes': options.taskMemoryBytes,
+  };
+  return Object.entries(flags).flatMap(([name, value]) => {
+    if (value === undefined || value === false) return [];
+    return value === true ? `--${name}` : `--${name}=${value}`;
+  });
+}
