@@ -8,6 +8,7 @@ const DOMAINS = [
   'fleet',
   'metering',
   'billing',
+  'programs',
   'control',
   'alerts',
 ];

@@ -1,6 +1,9 @@
 import { z } from 'zod';
 import { programId } from '../ids.ts';
 
+/** With its custom sections, which may hold debugging information. */
+export const MAX_MODULE_BYTES = 2 * 1024 * 1024;
+
 export const target = z.enum(['esp32s3', 'esp32c3', 'esp32c6', 'linux']).meta({ id: 'Target' });
 export type Target = z.infer<typeof target>;
 
