@@ -7,6 +7,8 @@ const tests = ['**/*.test.{ts,tsx}', 'tests/e2e/**', '**/*.config.{js,ts}', '.*.
 
 export default defineConfig(
   globalIgnores(['**/dist', '.data', '.cache', 'test-results', 'web/src/api/generated.ts']),
+  // AssemblyScript has types of its own, which its compiler checks.
+  globalIgnores(['firmware/{sdk,examples}/assemblyscript']),
   js.configs.recommended,
   typescript.configs.strictTypeChecked,
   {

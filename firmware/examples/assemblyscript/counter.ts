@@ -1,0 +1,16 @@
+// Counts wakes. Deep sleep wipes a program's memory, apart from the few bytes that it keeps.
+import { keep, log, sleepMs } from 'sublet';
+
+class Kept {
+  wakes: u32 = 0;
+}
+
+// Top-level code runs once at each start, and so once at each wake.
+const kept = new Kept();
+if (!keep(kept)) log('Nothing was kept: starting from zero');
+kept.wakes++;
+log(`Wake ${kept.wakes}`);
+
+export function run(): void {
+  sleepMs(1000);
+}

@@ -1,0 +1,107 @@
+/*
+ * All that a tenant's C program needs. There is no C library. docs/sdk.md is the manual.
+ * It may be included from several files of one program.
+ */
+#ifndef SUBLET_H
+#define SUBLET_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SUBLET_HOST_CALL(name) __attribute__((import_module("sublet"), import_name(name)))
+
+enum {
+  SUBLET_MAX_LOG_BYTES = 120,
+  SUBLET_MAX_RANDOM_BYTES = 256,
+  SUBLET_MAX_KEPT_BYTES = 32,
+};
+
+/* You write this. The device calls it for a turn, and again whenever it has returned. */
+__attribute__((export_name("run"))) void run(void);
+
+/* Ends the turn. In a deadline tier, waits for the next period. */
+SUBLET_HOST_CALL("yield") void sublet_yield(void);
+
+/* Ends the turn for at least this long. Waiting is not billed. */
+SUBLET_HOST_CALL("sleep_ms") void sublet_sleep_ms(uint32_t duration_ms);
+
+/* Unix time. Zero until the device has set its clock. */
+SUBLET_HOST_CALL("time_ms") int64_t sublet_time_ms(void);
+
+/* Never falls, and goes on through deep sleep. */
+SUBLET_HOST_CALL("uptime_us") int64_t sublet_uptime_us(void);
+
+/* Traps if `size` is over SUBLET_MAX_RANDOM_BYTES. */
+SUBLET_HOST_CALL("random") void sublet_random(void *bytes, size_t size);
+
+/* One line, cut to SUBLET_MAX_LOG_BYTES. */
+SUBLET_HOST_CALL("log") void sublet_log_bytes(const char *text, size_t size);
+
+/*
+ * Declares up to SUBLET_MAX_KEPT_BYTES of static data that survive deep sleep.
+ * True if it has just restored them, which only the first call after a wake does.
+ */
+SUBLET_HOST_CALL("keep") int sublet_keep(void *bytes, size_t size);
+
+/* The compiler calls the first four by itself, to copy a struct for one. Unused, they cost nothing.
+ */
+
+__attribute__((weak)) void *memcpy(void *restrict to, const void *restrict from, size_t size) {
+  return __builtin_memcpy(to, from, size);
+}
+
+__attribute__((weak)) void *memmove(void *to, const void *from, size_t size) {
+  return __builtin_memmove(to, from, size);
+}
+
+__attribute__((weak)) void *memset(void *bytes, int value, size_t size) {
+  return __builtin_memset(bytes, value, size);
+}
+
+#ifndef __wasm_bulk_memory__
+#error "Compile with --target=wasm32 -mbulk-memory, or the three functions above call themselves."
+#endif
+
+__attribute__((weak)) int memcmp(const void *left, const void *right, size_t size) {
+  const unsigned char *left_bytes = left;
+  const unsigned char *right_bytes = right;
+  for (size_t i = 0; i < size; i++) {
+    if (left_bytes[i] != right_bytes[i]) return left_bytes[i] - right_bytes[i];
+  }
+  return 0;
+}
+
+__attribute__((weak)) size_t strlen(const char *text) {
+  size_t size = 0;
+  while (text[size] != '\0')
+    size++;
+  return size;
+}
+
+static inline void sublet_log(const char *text) {
+  sublet_log_bytes(text, strlen(text));
+}
+
+/* Logs the label, a space and the number. A long label is cut, never the number. */
+static inline void sublet_log_number(const char *label, int64_t number) {
+  char line[SUBLET_MAX_LOG_BYTES];
+  char *const end = line + sizeof line;
+  char *start = end;
+
+  uint64_t rest = number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
+  do {
+    *--start = (char)('0' + rest % 10);
+    rest /= 10;
+  } while (rest > 0);
+  if (number < 0) *--start = '-';
+  *--start = ' ';
+
+  size_t label_size = strlen(label);
+  if (label_size > (size_t)(start - line)) label_size = (size_t)(start - line);
+  start -= label_size;
+  memcpy(start, label, label_size);
+  sublet_log_bytes(start, (size_t)(end - start));
+}
+
+#endif
