@@ -13,6 +13,21 @@ declare module '../platform/database.ts' {
       confirmed_version: string;
     };
     reported_bans: { device_id: string; task_id: string; cause: string; until: Date | null };
+    device_inventories: {
+      device_id: string;
+      reported_at: Date;
+      chip: string;
+      firmware_version: string;
+      image_digest: string;
+      connection_revision: string;
+      failed_connection_revision: string | null;
+    };
+    reported_programs: {
+      device_id: string;
+      task_id: string;
+      program_id: string | null;
+      state: string;
+    };
     holds: {
       id: string;
       device_id: string;

@@ -37,6 +37,27 @@ const lastReport = z.object({
     .meta({ description: "The epoch's marks: totals so far, without what is held." }),
 });
 
+const health = z.object({
+  reportedAt: instant,
+  resetReason: z.string().nullable(),
+  signalDbm: z.int().nullable(),
+  freeHeapBytes: z.int().nullable(),
+  lowestFreeHeapBytes: z.int().nullable(),
+  deadlineMisses: z.int().nullable().meta({ description: 'Since that reset.' }),
+});
+
+const inventory = z.object({
+  reportedAt: instant,
+  firmware: z.object({ chip: z.string(), version: z.string(), digest: z.string() }),
+  tasks: z.array(
+    z.object({
+      task: z.string(),
+      program: z.string().nullable(),
+      state: z.string().meta({ description: '`ready`, `no_program` or `no_memory`.' }),
+    }),
+  ),
+});
+
 export const deviceState = z
   .object({
     presence,
@@ -44,6 +65,8 @@ export const deviceState = z
     overdueAt: instant.nullable().meta({ description: 'When silence will mean offline.' }),
     clockFlagged: z.boolean(),
     lastReport: lastReport.nullable(),
+    health: health.nullable(),
+    inventory: inventory.nullable(),
     banned: z.array(z.object({ task: z.string(), cause: z.string(), until: instant.nullable() })),
     writtenOff: z.array(z.object({ task: z.string(), ticks: wholeDecimal, lastAt: instant })),
     refusals: z.array(
@@ -72,6 +95,8 @@ export const timelineEntry = z
     }),
     task: z.string().nullable(),
     message: z.string().nullable(),
+    trap: z.string().nullable().meta({ description: "A crash's kind." }),
+    program: z.string().nullable().meta({ description: 'The program that crashed.' }),
   })
   .meta({ id: 'TimelineEntry' });
 

@@ -28,6 +28,36 @@ function presentLastReport({ latest, link }: LiveState, epoch: Epoch | null) {
   };
 }
 
+function presentHealth({ health }: LiveState): DeviceState['health'] {
+  if (!health) return null;
+  return {
+    reportedAt: new Date(health.receivedAtMs).toISOString(),
+    resetReason: health.resetReason ?? null,
+    signalDbm: health.signalDbm ?? null,
+    freeHeapBytes: health.freeHeapBytes ?? null,
+    lowestFreeHeapBytes: health.lowestFreeHeapBytes ?? null,
+    deadlineMisses: health.deadlineMisses ?? null,
+  };
+}
+
+async function readInventory(db: Database, deviceId: string): Promise<DeviceState['inventory']> {
+  const firmware = await db
+    .selectFrom('device_inventories')
+    .select(['reported_at', 'chip', 'firmware_version as version', 'image_digest as digest'])
+    .where('device_id', '=', deviceId)
+    .executeTakeFirst();
+  if (!firmware) return null;
+
+  const tasks = await db
+    .selectFrom('reported_programs')
+    .select(['task_id as task', 'program_id as program', 'state'])
+    .where('device_id', '=', deviceId)
+    .orderBy('task_id')
+    .execute();
+  const { reported_at, ...image } = firmware;
+  return { reportedAt: reported_at.toISOString(), firmware: image, tasks };
+}
+
 async function readWrittenOff(db: Database, deviceId: string) {
   const rows = await db
     .selectFrom('unbilled_ticks')
@@ -76,6 +106,8 @@ export async function readDeviceState(db: Database, id: string, now: Date): Prom
     clockFlagged: live.clockFlagged,
     lastReport: presentLastReport(live, stored.epoch),
     banned: live.banned.map(({ untilMs, ...ban }) => ({ ...ban, until: isoOrNull(untilMs) })),
+    health: presentHealth(live),
+    inventory: await readInventory(db, id),
     writtenOff: await readWrittenOff(db, id),
     refusals: await readRefusals(db, id),
   };

@@ -12,6 +12,8 @@ interface Entry {
   kind: string;
   task: string | null;
   message: string | null;
+  trap: string | null;
+  program: string | null;
 }
 
 const position = z.tuple([instant.regex(/^[12]/), z.string().regex(/^[ae]\d{19}$/)]);
@@ -33,11 +35,12 @@ export async function readTimeline(
     WITH reported AS (
       SELECT at, 'e' || lpad(id::text, 19, '0') AS id,
         CASE WHEN event_id IS NULL THEN 'server' ELSE 'device' END AS source,
-        kind, task_id AS task, message
+        kind, task_id AS task, message, trap, program_id AS program
       FROM device_events WHERE device_id = ${deviceId}
     ),
     audited AS (
-      SELECT at, 'a' || lpad(id::text, 19, '0') AS id, 'user', action, details ->> 'task', actor
+      SELECT at, 'a' || lpad(id::text, 19, '0') AS id, 'user', action, details ->> 'task', actor,
+        NULL, NULL
       FROM audit_log WHERE subject_type = 'device' AND subject_id = ${deviceId}
     )
     SELECT * FROM (

@@ -1,4 +1,5 @@
 import type { RefusalCause } from '@sublet/schemas/http/device-state';
+import type { Inventory } from '@sublet/schemas/mqtt/diagnosis';
 import type { Report } from '@sublet/schemas/mqtt/report';
 import type { Status } from '@sublet/schemas/mqtt/status';
 import { type Activity, type Count, countReport } from './counting.ts';
@@ -51,6 +52,8 @@ export class Ledger {
   readonly epochsWithHolds = new Set<string>();
   readonly events: TimelineEvent[] = [];
   readonly unbilled: UnbilledTicks[] = [];
+  /** The newest that a report of the device's present state carried, if any did. */
+  inventory: (Inventory & { receivedAtMs: number }) | undefined;
 
   private readonly device: DeviceFacts;
   private readonly storedEpochs: ReadonlyMap<string, Epoch>;
@@ -97,6 +100,7 @@ export class Ledger {
     if (describesNow(report, count.epoch, live)) {
       this.state.live = liveStateAfter(live, report, count, receivedAtMs);
       this.events.push(...liveEvents(live, this.state.live, count.epoch.instantMs));
+      if (report.inventory) this.inventory = { ...report.inventory, receivedAtMs };
     }
     return undefined;
   }

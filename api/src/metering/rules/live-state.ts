@@ -1,3 +1,4 @@
+import type { Health } from '@sublet/schemas/mqtt/diagnosis';
 import type { Report } from '@sublet/schemas/mqtt/report';
 import type { Count } from './counting.ts';
 import { type Epoch, sentAtMs } from './epoch.ts';
@@ -30,6 +31,8 @@ export interface LiveState {
   latest: LatestReport | null;
   clockFlagged: boolean;
   banned: ReportedBan[];
+  /** From the latest report that had it. */
+  health?: (Health & { receivedAtMs: number }) | undefined;
 }
 
 export const NO_LIVE_STATE: LiveState = {
@@ -85,5 +88,6 @@ export function liveStateAfter(
     },
     clockFlagged,
     banned: bansIn(report, epoch.instantMs),
+    health: report.health ? { ...report.health, receivedAtMs } : live.health,
   };
 }

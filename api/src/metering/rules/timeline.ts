@@ -11,6 +11,8 @@ export interface TimelineEvent {
   kind: string;
   task?: string | undefined;
   message?: string | undefined;
+  trap?: string | undefined;
+  program?: string | undefined;
   /** For a device's own event, what makes it the same event when it is sent again. */
   origin?: { epoch: string; id: string };
 }
@@ -28,6 +30,8 @@ export function eventsIn(report: Report, epoch: Epoch): TimelineEvent[] {
       kind: event.kind ?? 'event',
       task: event.task ?? undefined,
       message: event.message == null ? undefined : storableText(event.message),
+      trap: event.trap ?? undefined,
+      program: event.program ?? undefined,
       origin: { epoch: report.epoch, id: String(event.id) },
     };
   });

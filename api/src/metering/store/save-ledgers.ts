@@ -3,6 +3,7 @@ import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { announce } from '../../platform/live.ts';
 import { SLICE_SLACK_MS } from '../rules/limits.ts';
+import { saveInventories } from './inventories.ts';
 import type { OpenLedger } from './open-ledgers.ts';
 import { addToRollups } from './rollups.ts';
 import { given, instantIn } from './rows.ts';
@@ -126,7 +127,7 @@ async function saveUnbilled(db: Database, open: OpenLedger[]): Promise<void> {
 
 async function saveEvents(db: Database, open: OpenLedger[]): Promise<void> {
   const rows = open.flatMap(({ deviceId, ledger }) =>
-    ledger.events.map(({ atMs, kind, task, message, origin }) => ({
+    ledger.events.map(({ atMs, kind, task, message, trap, program, origin }) => ({
       deviceId,
       atMs,
       epoch: origin?.epoch,
@@ -134,6 +135,8 @@ async function saveEvents(db: Database, open: OpenLedger[]): Promise<void> {
       kind,
       task,
       message,
+      trap,
+      program,
     })),
   );
   if (rows.length === 0) return;
@@ -145,10 +148,14 @@ async function saveEvents(db: Database, open: OpenLedger[]): Promise<void> {
     kind: 'text',
     task: 'text',
     message: 'text',
+    trap: 'text',
+    program: 'text',
   });
   await sql`
-    INSERT INTO device_events (device_id, at, epoch, event_id, kind, task_id, message)
-    SELECT "deviceId", ${instantIn('atMs')}, epoch, "eventId", kind, task, message FROM ${events}
+    INSERT INTO device_events
+      (device_id, at, epoch, event_id, kind, task_id, message, trap, program_id)
+    SELECT "deviceId", ${instantIn('atMs')}, epoch, "eventId", kind, task, message, trap, program
+    FROM ${events}
     ON CONFLICT DO NOTHING`.execute(db);
 }
 
@@ -159,6 +166,7 @@ export async function saveLedgers(db: Database, open: OpenLedger[]): Promise<voi
   await saveHolds(db, open);
   await saveUnbilled(db, open);
   await saveEvents(db, open);
+  await saveInventories(db, open);
 
   const topics: LiveTopic[] = ['devices'];
   if (open.some(({ ledger }) => ledger.changedEpochs.size > 0)) topics.push('usage');

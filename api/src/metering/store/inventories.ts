@@ -1,0 +1,67 @@
+import { sql } from 'kysely';
+import type { Database } from '../../platform/database.ts';
+import { isAnyOf } from '../../platform/queries.ts';
+import type { Ledger } from '../rules/ledger.ts';
+import type { OpenLedger } from './open-ledgers.ts';
+import { given, instantIn } from './rows.ts';
+
+type Reported = NonNullable<Ledger['inventory']> & { deviceId: string };
+
+async function saveImages(db: Database, reported: Reported[]): Promise<void> {
+  const rows = reported.map(({ deviceId, receivedAtMs, firmware, connection }) => ({
+    deviceId,
+    receivedAtMs,
+    ...firmware,
+    revision: connection?.revision,
+    failedRevision: connection?.failedRevision,
+  }));
+  const images = given(rows, {
+    deviceId: 'text',
+    receivedAtMs: 'bigint',
+    chip: 'text',
+    version: 'text',
+    digest: 'text',
+    revision: 'bigint',
+    failedRevision: 'bigint',
+  });
+  await sql`
+    INSERT INTO device_inventories (
+      device_id, reported_at, chip, firmware_version, image_digest,
+      connection_revision, failed_connection_revision
+    )
+    SELECT "deviceId", ${instantIn('receivedAtMs')}, chip, version, digest,
+      coalesce(revision, 0), "failedRevision"
+    FROM ${images}
+    ON CONFLICT (device_id) DO UPDATE SET
+      reported_at = excluded.reported_at,
+      chip = excluded.chip,
+      firmware_version = excluded.firmware_version,
+      image_digest = excluded.image_digest,
+      connection_revision = excluded.connection_revision,
+      failed_connection_revision = excluded.failed_connection_revision`.execute(db);
+}
+
+async function savePrograms(db: Database, reported: Reported[]): Promise<void> {
+  const deviceIds = reported.map(({ deviceId }) => deviceId);
+  await db.deleteFrom('reported_programs').where(isAnyOf('device_id', deviceIds)).execute();
+
+  const rows = reported.flatMap(({ deviceId, tasks }) =>
+    tasks.map((task) => ({ deviceId, ...task })),
+  );
+  if (rows.length === 0) return;
+  // A task that is listed twice must not cost the report its usage.
+  await sql`
+    INSERT INTO reported_programs (device_id, task_id, program_id, state)
+    SELECT * FROM ${given(rows, { deviceId: 'text', task: 'text', program: 'text', state: 'text' })}
+    ON CONFLICT DO NOTHING`.execute(db);
+}
+
+/** Replaces the inventory of each device that sent one. Most batches have none, and cost no query. */
+export async function saveInventories(db: Database, open: OpenLedger[]): Promise<void> {
+  const reported = open.flatMap(({ deviceId, ledger: { inventory } }) =>
+    inventory ? [{ deviceId, ...inventory }] : [],
+  );
+  if (reported.length === 0) return;
+  await saveImages(db, reported);
+  await savePrograms(db, reported);
+}
