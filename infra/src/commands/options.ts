@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import { join, resolve } from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
 import { z } from 'zod';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../simulator/time.ts';
 import { repositoryRoot } from '../system/host.ts';
 
 export function dataDirOption(): Option {
@@ -12,8 +13,8 @@ export function dataDirOption(): Option {
 }
 
 /** npm runs scripts from the repository's root, but a path means what it did where it was typed. */
-function parsePath(path: string): string {
-  if (path === '') throw new InvalidArgumentError('It must name a folder.');
+export function parsePath(path: string): string {
+  if (path === '') throw new InvalidArgumentError('It must name a file or a folder.');
   return resolve(process.env.INIT_CWD ?? '.', path);
 }
 
@@ -28,4 +29,57 @@ export function parseHost(text: string): string {
   throw new InvalidArgumentError(
     'It must be a host name or an IP address, with no scheme or port.',
   );
+}
+
+const UNIT_MS: Record<string, number> = {
+  ms: 1,
+  s: SECOND_MS,
+  m: MINUTE_MS,
+  h: HOUR_MS,
+  d: DAY_MS,
+};
+
+/** NaN for text that is no duration. */
+function millisecondsIn(text: string): number {
+  if (text === '0') return 0;
+  const [, amount, unit = ''] = /^(\d+)(ms|s|m|h|d)$/.exec(text) ?? [];
+  return Number(amount) * (UNIT_MS[unit] ?? NaN);
+}
+
+export function durationBetween(least: string, most: string) {
+  return (text: string): number => {
+    const durationMs = millisecondsIn(text);
+    if (durationMs >= millisecondsIn(least) && durationMs <= millisecondsIn(most)) {
+      return durationMs;
+    }
+    throw new InvalidArgumentError(
+      `It must be from ${least} to ${most}: a whole number, then ms, s, m, h or d.`,
+    );
+  };
+}
+
+export function countUpTo(most: number) {
+  return (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from 1 to ${most}.`);
+  };
+}
+
+export function urlWith(protocol: RegExp, example: string) {
+  return (text: string): string => {
+    if (z.url({ protocol }).safeParse(text).success) return text;
+    throw new InvalidArgumentError(`It must be a URL such as ${example}.`);
+  };
+}
+
+/** Takes 2048, 2k or 2KiB. */
+export function bytesBetween(least: number, most: number) {
+  return (text: string): number => {
+    const [, amount, kib] = /^(\d+)(k|kib)?$/i.exec(text) ?? [];
+    const bytes = Number(amount) * (kib ? 1024 : 1);
+    if (bytes >= least && bytes <= most) return bytes;
+    throw new InvalidArgumentError(
+      `It must be from ${least} to ${most} bytes, written as in 2048 or 2k.`,
+    );
+  };
 }

@@ -1,11 +1,10 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { z } from 'zod';
+import { type Command, Option } from 'commander';
 import { type Access, readAccess } from '../simulator/api-client.ts';
 import { describeOutcome } from '../simulator/outcome.ts';
 import { simulate } from '../simulator/simulation.ts';
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../simulator/time.ts';
+import { DAY_MS, SECOND_MS } from '../simulator/time.ts';
 import { StackError } from '../system/errors.ts';
-import { dataDirOption } from './options.ts';
+import { countUpTo, dataDirOption, durationBetween, urlWith } from './options.ts';
 
 interface SimulateOptions {
   dataDir: string;
@@ -18,47 +17,6 @@ interface SimulateOptions {
   interval: number;
   duration?: number;
   json?: boolean;
-}
-
-const UNIT_MS: Record<string, number> = {
-  ms: 1,
-  s: SECOND_MS,
-  m: MINUTE_MS,
-  h: HOUR_MS,
-  d: DAY_MS,
-};
-
-/** NaN for text that is no duration. */
-function millisecondsIn(text: string): number {
-  if (text === '0') return 0;
-  const [, amount, unit = ''] = /^(\d+)(ms|s|m|h|d)$/.exec(text) ?? [];
-  return Number(amount) * (UNIT_MS[unit] ?? NaN);
-}
-
-function durationBetween(least: string, most: string) {
-  return (text: string): number => {
-    const durationMs = millisecondsIn(text);
-    if (durationMs >= millisecondsIn(least) && durationMs <= millisecondsIn(most)) {
-      return durationMs;
-    }
-    throw new InvalidArgumentError(
-      `It must be from ${least} to ${most}: a whole number, then ms, s, m, h or d.`,
-    );
-  };
-}
-
-function countUpTo(most: number) {
-  return (text: string): number => {
-    if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number from 1 to ${most}.`);
-  };
-}
-
-function urlWith(protocol: RegExp, example: string) {
-  return (text: string): string => {
-    if (z.url({ protocol }).safeParse(text).success) return text;
-    throw new InvalidArgumentError(`It must be a URL such as ${example}.`);
-  };
 }
 
 export function registerSimulate(program: Command): void {
