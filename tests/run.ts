@@ -1,8 +1,9 @@
-// `npm test`: every check and test. With `e2e [NAME]`, the browser tests alone.
+// `npm test`: every check and test. With `e2e [NAME]` or `firmware [NAME]`, those tests alone.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { prepareTestTools } from '@sublet/infra/firmware/test-tools';
 import { findChromium } from '@sublet/infra/programs/chromium';
 import { findPrograms } from '@sublet/infra/programs/programs';
 import { buildDashboard } from '@sublet/infra/stack/dashboard';
@@ -53,10 +54,15 @@ async function build(): Promise<Tally> {
   return tally(true);
 }
 
-function vitest(): Tally {
+async function firmwareTools(): Promise<Tally> {
+  await prepareTestTools(console.log);
+  return tally(true);
+}
+
+function vitest(filters: string[]): Tally {
   const path = join(reportsDir, 'vitest.json');
   const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${path}`];
-  const succeeded = succeeds('npx', ['vitest', 'run', ...reporters]);
+  const succeeded = succeeds('npx', ['vitest', 'run', ...reporters, ...filters]);
 
   // A skipped test has not passed.
   const { numPassedTests, numTotalTests } = readReport(path) as VitestReport;
@@ -75,21 +81,33 @@ async function playwright(filters: string[]): Promise<Tally> {
   return tally(succeeded, { passed: expected, failed: unexpected + flaky + skipped });
 }
 
-const [part, ...filters] = process.argv.slice(2);
-if (part !== undefined && part !== 'e2e') {
-  console.error('Usage: npm test, or npm run test:e2e -- [NAME]');
+const [part = 'all', ...filters] = process.argv.slice(2);
+const firmwareFiles = (filters.length > 0 ? filters : ['']).map((name) => `tests/firmware/${name}`);
+
+const parts = new Map<string, Record<string, () => Tally | Promise<Tally>>>();
+parts.set('all', {
+  'Firmware tools': firmwareTools,
+  Build: build,
+  Lint: () => tally(succeeds('npm', ['run', 'lint'])),
+  Types: () => tally(succeeds('npm', ['run', 'typecheck'])),
+  'Unit and integration tests': () => vitest([]),
+  'Browser tests': () => playwright([]),
+});
+parts.set('e2e', {
+  'Firmware tools': firmwareTools,
+  Build: build,
+  'Browser tests': () => playwright(filters),
+});
+parts.set('firmware', {
+  'Firmware tools': firmwareTools,
+  'Firmware tests': () => vitest(firmwareFiles),
+});
+
+const steps = parts.get(part);
+if (!steps) {
+  console.error('Usage: npm test, npm run test:e2e -- [NAME] or npm run test:firmware -- [NAME]');
   process.exit(2);
 }
-
-const steps: Record<string, () => Tally | Promise<Tally>> = {
-  Build: build,
-  ...(part === undefined && {
-    Lint: () => tally(succeeds('npm', ['run', 'lint'])),
-    Types: () => tally(succeeds('npm', ['run', 'typecheck'])),
-    'Unit and integration tests': vitest,
-  }),
-  'Browser tests': () => playwright(filters),
-};
 
 const total: Tally = { passed: 0, failed: 0 };
 const summary: string[] = [];

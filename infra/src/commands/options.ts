@@ -83,3 +83,12 @@ export function bytesBetween(least: number, most: number) {
     );
   };
 }
+
+/** Checks an argument with the schema that the API would use, before any work is done. */
+export function parseWith(schema: z.ZodType<string, string>) {
+  return (text: string): string => {
+    const parsed = schema.safeParse(text);
+    if (parsed.success) return parsed.data;
+    throw new InvalidArgumentError(`It ${parsed.error.issues[0]?.message ?? 'is not valid'}.`);
+  };
+}

@@ -29,3 +29,23 @@ export function parseConsoleLine(text: string): ConsoleLine | undefined {
     return undefined;
   }
 }
+
+/** For a person to read. */
+export function describeLine(line: ConsoleLine): string {
+  switch (line.type) {
+    case 'log': {
+      const source = [line.task, line.kind === 'log' ? undefined : line.kind].filter(Boolean);
+      return `${source.join(' ')}: ${line.text}`;
+    }
+    case 'link':
+      return line.up ? `connected to ${line.text}` : `not connected: ${line.text}`;
+    case 'report':
+      return `report: ${JSON.stringify(line.report)}`;
+    case 'memory':
+      return `${line.task} has used ${line.stackBytes} bytes of stack, ${line.memoryBytes} of memory`;
+    case 'sleep':
+      return `asleep for ${line.durationMs} ms`;
+    case 'dropped':
+      return `${line.lines} lines were dropped`;
+  }
+}

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
 /** What a factory would write to a board. The last three are PEM. */
@@ -14,6 +14,12 @@ export interface Identity {
 
 export function hasIdentity(deviceDir: string): boolean {
   return existsSync(join(deviceDir, 'identity'));
+}
+
+/** Undefined until the folder has an identity. */
+export async function readDeviceId(deviceDir: string): Promise<string | undefined> {
+  if (!hasIdentity(deviceDir)) return undefined;
+  return (await readFile(join(deviceDir, 'identity/id'), 'utf8')).trim();
 }
 
 /** Replaces any identity that the folder had, and leaves its flash alone. */

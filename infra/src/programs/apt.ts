@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
-import { StackError } from '../system/errors.ts';
+import { errorMessage, StackError } from '../system/errors.ts';
 import { run } from '../system/run.ts';
 
 const DEBIAN_KEYRING = '/usr/share/keyrings/debian-archive-keyring.gpg';
@@ -16,6 +16,15 @@ export function osRelease(): { id: string; version: number; codename: string } {
     version: Number(fields.VERSION_ID ?? Infinity),
     codename: fields.VERSION_CODENAME ?? 'unknown',
   };
+}
+
+/** For root, and for tests alone: running Sublet installs nothing. */
+export async function installOnSystem(packages: string[], report: (line: string) => void) {
+  const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
+  const install = ['install', '--yes', '--no-install-recommends', '-o', 'DPkg::Lock::Timeout=300'];
+  // One unreachable source fails an update, and need not be the one that has the packages.
+  await run('apt-get', ['update'], { env }).catch((error: unknown) => report(errorMessage(error)));
+  await run('apt-get', [...install, ...packages], { env });
 }
 
 /**

@@ -2,8 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { errorMessage, StackError } from '../system/errors.ts';
 import { findOnPath, runningAsRoot } from '../system/host.ts';
-import { run } from '../system/run.ts';
-import { osRelease, PrivateApt } from './apt.ts';
+import { installOnSystem, osRelease, PrivateApt } from './apt.ts';
 import { cached } from './cache.ts';
 import { libraryDirs } from './unpack.ts';
 
@@ -30,11 +29,7 @@ export async function findChromium(report: (line: string) => void): Promise<stri
 
 async function installChromium(report: (line: string) => void): Promise<string> {
   report('Installing Chromium through apt');
-  const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
-  const install = ['install', '--yes', '--no-install-recommends', '-o', 'DPkg::Lock::Timeout=300'];
-  // One unreachable source fails an update, and need not be the one that has Chromium.
-  await run('apt-get', ['update'], { env }).catch((error: unknown) => report(errorMessage(error)));
-  await run('apt-get', [...install, ...PACKAGES], { env });
+  await installOnSystem(PACKAGES, report);
   return '/usr/bin/chromium';
 }
 

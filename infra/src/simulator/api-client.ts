@@ -33,7 +33,7 @@ export type ApiClient = ReturnType<typeof createApiClient>;
 
 /** Answers are `unknown`: the caller parses them with the route's schema. */
 export function createApiClient({ url, token }: Pick<Access, 'url' | 'token'>) {
-  async function send(method: string, path: string, type: string, body?: string) {
+  async function request(method: string, path: string, type: string, body?: string) {
     const response = await fetch(new URL(`/api/v1${path}`, url), {
       method,
       headers: { Authorization: `Bearer ${token}`, 'Content-Type': type },
@@ -44,13 +44,19 @@ export function createApiClient({ url, token }: Pick<Access, 'url' | 'token'>) {
       throw new StackError(`Cannot reach Sublet at ${url}: ${reason}`);
     });
 
+    if (response.ok) return response;
     const answer: unknown = await response.json().catch(() => undefined);
-    if (response.ok) return answer;
     const detail = problem.safeParse(answer).data?.detail ?? response.statusText;
     throw new ApiRefusal(response.status, `${method} ${path} gave ${response.status}: ${detail}`);
   }
 
+  async function send(...args: Parameters<typeof request>): Promise<unknown> {
+    return (await request(...args)).json().catch(() => undefined);
+  }
+
   return {
+    getBytes: async (path: string) =>
+      new Uint8Array(await (await request('GET', path, 'application/json')).arrayBuffer()),
     get: (path: string, query: Record<string, string> = {}) =>
       send('GET', `${path}?${new URLSearchParams(query).toString()}`, 'application/json'),
     post: (path: string, body: object = {}) =>

@@ -1,0 +1,27 @@
+import type { Command } from 'commander';
+import { type ApiClient, createApiClient, readAccess } from '../simulator/api-client.ts';
+import { StackError } from '../system/errors.ts';
+import { dataDirOption, urlWith } from './options.ts';
+
+export interface ServerOptions {
+  dataDir: string;
+  url?: string;
+}
+
+/** For a command that calls the API: of the Sublet on this machine, or of one elsewhere. */
+export function withServerOptions(command: Command): Command {
+  return command
+    .addOption(dataDirOption())
+    .option(
+      '--url <url>',
+      'of a Sublet elsewhere; needs a token in SUBLET_TOKEN',
+      urlWith(/^https?$/, 'https://sublet.example.com'),
+    );
+}
+
+export async function findServer({ dataDir, url }: ServerOptions): Promise<ApiClient> {
+  if (url === undefined) return createApiClient(await readAccess(dataDir));
+  const token = process.env.SUBLET_TOKEN?.trim();
+  if (!token) throw new StackError('--url needs a token in SUBLET_TOKEN.');
+  return createApiClient({ url, token });
+}

@@ -1,0 +1,30 @@
+import { installOnSystem, osRelease } from '../programs/apt.ts';
+import { runningAsRoot } from '../system/host.ts';
+import { findCmocka, findCompiler, findHostToolchain } from './toolchain.ts';
+import { findFuzzingClang, findTool, LLVM, systemHasLlvm } from './tools.ts';
+
+/** gcc brings the runtimes of its sanitizers. */
+const COMPILER_PACKAGES = ['gcc', 'libc6-dev'];
+
+/**
+ * Fetches all that the firmware's tests need, before they run side by side. On Debian, root
+ * installs the compilers. The rest goes to the cache, as it does for any other user.
+ */
+export async function prepareTestTools(report: (line: string) => void): Promise<void> {
+  if (runningAsRoot && osRelease().id === 'debian') {
+    const hasCompiler = await findCompiler().then(Boolean, () => false);
+    const missing = [
+      ...(hasCompiler ? [] : COMPILER_PACKAGES),
+      ...((await systemHasLlvm()) ? [] : LLVM.packages),
+    ];
+    if (missing.length > 0) {
+      report(`Installing ${missing.join(', ')} through apt`);
+      await installOnSystem(missing, report);
+    }
+  }
+
+  await findHostToolchain({ report });
+  await findCmocka({ report });
+  await findTool('clang', { report });
+  await findFuzzingClang({ report });
+}
