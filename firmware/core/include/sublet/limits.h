@@ -16,6 +16,8 @@ enum {
 
   /* Pairs of task and tier in an epoch. The spare ones let tiers change without a new epoch. */
   SUBLET_MAX_COUNTERS = SUBLET_MAX_TASKS + 8,
+  /* Tasks, and removed ones whose usage or ban still matters. */
+  SUBLET_MAX_ACCOUNTS = SUBLET_MAX_TASKS + 4,
   /* Events that wait for an acknowledgement. */
   SUBLET_MAX_EVENTS = 24,
   /* Snapshots in flash: the present epoch's, and those of ended epochs that await an answer. */

@@ -1,0 +1,79 @@
+/* The whole firmware, as a port sees it: start it once, then step it for ever. */
+#ifndef SUBLET_DEVICE_H
+#define SUBLET_DEVICE_H
+
+#include "sublet/boot.h"
+#include "sublet/task.h"
+
+struct cJSON;
+
+typedef enum { SUBLET_OFFLINE, SUBLET_CONNECTING, SUBLET_ONLINE } sublet_link_state;
+
+typedef struct {
+  sublet_link_state state;
+  char connection_id[SUBLET_EPOCH_SIZE];
+  /* Offline, when to try again. Connecting, when to give up. */
+  uint64_t timer_us;
+} sublet_link;
+
+/* The revisions of the connection settings, and a new one on trial. */
+typedef struct {
+  uint32_t revision;
+  uint32_t failed_revision;
+  struct cJSON *candidate;
+  uint64_t trial_ends_us;
+} sublet_connection;
+
+typedef struct {
+  uint64_t last_report_us;
+  uint64_t last_answer_us;
+  uint32_t unanswered_count;
+
+  /* The ended epoch's snapshot that was sent last. */
+  char final_epoch[SUBLET_EPOCH_SIZE];
+  uint64_t final_seq;
+  uint32_t final_slot;
+  uint32_t final_unanswered_count;
+  uint64_t final_due_us;
+} sublet_uplink;
+
+typedef struct {
+  uint64_t began_us;
+  /* The rounds are over. What is left is to report, if that is due, and to sleep. */
+  bool is_ending;
+  bool reports;
+  bool wants_restart;
+  /* When to stop waiting for the server. */
+  uint64_t patience_ends_us;
+} sublet_wake;
+
+/* Its fields are the core's own. */
+typedef struct {
+  const sublet_boot *boot;
+  sublet_retained *retained;
+  /* Device time when the port's clock read zero. */
+  uint64_t clock_base_us;
+  uint64_t chores_due_us;
+
+  bool has_desired;
+  uint32_t desired_version;
+  uint32_t sleep_ms;
+  uint32_t report_interval_ms;
+
+  sublet_scheduler scheduler;
+  sublet_link link;
+  sublet_connection connection;
+  sublet_uplink uplink;
+  sublet_wake wake;
+} sublet_device;
+
+/* `retained` is memory that no reset clears. It may hold anything. */
+void sublet_device_start(sublet_device *device, sublet_retained *retained, const sublet_boot *boot);
+
+/* Hears the server, and runs a task or idles, for at most a slice. It may sleep or restart. */
+void sublet_device_step(sublet_device *device);
+
+/* Saves usage and bans to flash, so that a power cut now loses nothing. */
+void sublet_device_save(sublet_device *device);
+
+#endif

@@ -1,0 +1,103 @@
+/*
+ * What survives deep sleep and a panic, but not a power cut. It holds no pointer, and is trusted
+ * only by the image that wrote it, so its layout is free to change between images.
+ * Times are device time: microseconds since the last power cut, sleep included.
+ */
+#ifndef SUBLET_RETAINED_H
+#define SUBLET_RETAINED_H
+
+#include "sublet/limits.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+  uint64_t ran_us;
+  uint64_t preempted_us;
+  uint64_t turns;
+  uint64_t preemptions;
+} sublet_usage;
+
+/* The device's own ban of a task. */
+typedef struct {
+  /* In the past, this is where good behaviour is counted from. */
+  uint64_t until_us;
+  /* Lets the ban run on while the power is off. Zero if the time of day was unknown. */
+  uint64_t until_unix_ms;
+  uint8_t strikes;
+} sublet_ban;
+
+typedef struct {
+  uint8_t size;
+  uint8_t bytes[SUBLET_MAX_KEPT_BYTES];
+} sublet_kept;
+
+/* What is remembered of a task, also for a while after its removal. */
+typedef struct {
+  /* Empty in a free account. */
+  char task[SUBLET_ID_SIZE];
+  char program[SUBLET_PROGRAM_ID_SIZE];
+  sublet_kept kept;
+  sublet_ban ban;
+  uint64_t lead;
+  uint64_t wake_at_us;
+} sublet_account;
+
+/* One task's usage in one tier, since the epoch began. */
+typedef struct {
+  /* Empty in a free counter. */
+  char tier[SUBLET_ID_SIZE];
+  uint8_t account;
+  sublet_usage usage;
+} sublet_counter;
+
+typedef struct {
+  uint64_t at_us;
+  /* Every report from this one on carries the event, so an answer to any of them settles it. */
+  uint64_t first_seq;
+  uint32_t id;
+  uint8_t kind;
+  uint8_t detail;
+  uint8_t account;
+} sublet_event;
+
+typedef struct {
+  char id[SUBLET_EPOCH_SIZE];
+  uint64_t began_us;
+  uint64_t seq;
+  uint64_t answered_seq;
+  /* The device asks for answers until it has one for this report or a later one. */
+  uint64_t owed_seq;
+  /* The same, for sending the inventory. */
+  uint64_t inventory_seq;
+  uint64_t wake_cycles;
+  uint64_t slept_us;
+  uint32_t last_event_id;
+  /* SUBLET_MAX_SNAPSHOTS until the epoch's first snapshot. */
+  uint8_t snapshot_slot;
+  bool has_unsaved_usage;
+} sublet_epoch;
+
+typedef struct {
+  uint32_t layout;
+  uint64_t now_us;
+  sublet_epoch epoch;
+  sublet_account accounts[SUBLET_MAX_ACCOUNTS];
+  sublet_counter counters[SUBLET_MAX_COUNTERS];
+  sublet_event events[SUBLET_MAX_EVENTS];
+  uint8_t event_count;
+
+  uint8_t reset;
+  uint32_t deadline_misses;
+  uint32_t link_failures;
+  /* A bit for each slot that holds an ended epoch's snapshot. */
+  uint32_t ended_snapshots;
+  uint64_t snapshot_due_us;
+  uint64_t report_due_us;
+
+  /* Of everything above. */
+  uint32_t crc;
+  /* The account whose code is running, if any. It changes too often to be under the CRC. */
+  volatile uint8_t running;
+} sublet_retained;
+
+#endif

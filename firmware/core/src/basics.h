@@ -1,0 +1,36 @@
+/* Small things that the whole core uses. */
+#ifndef SUBLET_BASICS_H
+#define SUBLET_BASICS_H
+
+#include "sublet/device.h"
+
+#define SUBLET_US_PER_MS UINT64_C(1000)
+#define SUBLET_SECOND_US UINT64_C(1000000)
+#define SUBLET_MINUTE_US (60 * SUBLET_SECOND_US)
+#define SUBLET_HOUR_US (60 * SUBLET_MINUTE_US)
+
+static inline uint64_t sublet_min(uint64_t a, uint64_t b) {
+  return a < b ? a : b;
+}
+
+static inline uint64_t sublet_max(uint64_t a, uint64_t b) {
+  return a > b ? a : b;
+}
+
+/* By how much `a` exceeds `b`, or zero. */
+static inline uint64_t sublet_excess(uint64_t a, uint64_t b) {
+  return a > b ? a - b : 0;
+}
+
+uint64_t sublet_now_us(const sublet_device *device);
+
+/* `first`, doubled `times` times, up to `most`. */
+uint64_t sublet_doubled(uint64_t first, uint32_t times, uint64_t most);
+
+/* Cuts what does not fit, and always terminates. */
+void sublet_copy_text(char *to, size_t size, const char *from);
+
+/* Sixteen random hex digits. */
+void sublet_random_id(char id[SUBLET_EPOCH_SIZE]);
+
+#endif

@@ -1,0 +1,50 @@
+#include "epoch.h"
+#include "basics.h"
+#include "events.h"
+#include "json_reader.h"
+#include "ledger.h"
+#include "seal.h"
+#include "snapshots.h"
+#include "storage.h"
+
+bool sublet_epoch_can_go_on(const sublet_retained *retained, const sublet_boot *boot) {
+  const bool lost_power =
+      boot->reset == SUBLET_RESET_POWER_ON || boot->reset == SUBLET_RESET_BROWN_OUT;
+  if (lost_power || !sublet_is_sealed(retained)) return false;
+
+  // Another image may have run since, and left this memory alone because its own lies elsewhere.
+  cJSON *stored = sublet_json_load(SUBLET_KEY_EPOCH);
+  const bool is_latest = sublet_json_is(stored, "epoch", retained->epoch.id) &&
+                         sublet_json_is(stored, "image", boot->image.digest);
+  cJSON_Delete(stored);
+  return is_latest;
+}
+
+void sublet_epoch_begin(sublet_device *device) {
+  sublet_retained *retained = device->retained;
+  retained->event_count = 0;
+  retained->epoch = (sublet_epoch){
+      .began_us = sublet_now_us(device),
+      .snapshot_slot = SUBLET_MAX_SNAPSHOTS,
+  };
+  sublet_random_id(retained->epoch.id);
+  sublet_owe_inventory(device);
+
+  sublet_json json = {0};
+  sublet_json_open(&json, NULL, '{');
+  sublet_json_text(&json, "epoch", retained->epoch.id);
+  sublet_json_text(&json, "image", device->boot->image.digest);
+  sublet_json_close(&json, '}');
+  sublet_store_json(device, SUBLET_KEY_EPOCH, json);
+}
+
+void sublet_epoch_turn(sublet_device *device) {
+  sublet_retained *retained = device->retained;
+  const bool is_saved = sublet_snapshot_save(device);
+  retained->ended_snapshots |= 1U << retained->epoch.snapshot_slot;
+  device->uplink.final_due_us = 0;
+
+  sublet_ledger_clear(device);
+  sublet_epoch_begin(device);
+  if (!is_saved) sublet_event_add_once(device, SUBLET_EVENT_USAGE_LOST);
+}

@@ -1,0 +1,162 @@
+#include "placements.h"
+#include "bans.h"
+#include "basics.h"
+#include "epoch.h"
+#include "ledger.h"
+#include "turn.h"
+#include <string.h>
+
+/* The task's own slot, or else a free one. */
+static sublet_task *slot_for(sublet_scheduler *scheduler, const char *name) {
+  sublet_task *vacant = NULL;
+  for (size_t index = 0; index < SUBLET_MAX_TASKS; index++) {
+    sublet_task *task = &scheduler->tasks[index];
+    if (task->state == SUBLET_TASK_FREE) {
+      if (vacant == NULL) vacant = task;
+    } else if (strcmp(task->account->task, name) == 0) {
+      return task;
+    }
+  }
+  return vacant;
+}
+
+static void remove_unwanted(sublet_scheduler *scheduler, const sublet_desired *desired) {
+  for (size_t index = 0; index < SUBLET_MAX_TASKS; index++) {
+    sublet_task *task = &scheduler->tasks[index];
+    if (task->state == SUBLET_TASK_FREE) continue;
+    if (sublet_desired_find(desired->tasks, "task", task->account->task) != NULL) continue;
+
+    sublet_task_stop(task);
+    task->account->kept = (sublet_kept){0};
+    task->account->wake_at_us = 0;
+    *task = (sublet_task){0};
+  }
+}
+
+static bool claim_records(sublet_retained *retained, sublet_task *task,
+                          const sublet_desired_task *wanted) {
+  sublet_account *account = sublet_ledger_account(retained, wanted->task);
+  if (account == NULL) return false;
+  task->account = account;
+
+  sublet_counter *counter = sublet_ledger_counter(retained, account, wanted->tier_name);
+  if (counter == NULL) return false;
+  task->counter = counter;
+  return true;
+}
+
+static const sublet_program *choose_program(const sublet_image *image, const cJSON *choices) {
+  const cJSON *choice = NULL;
+  cJSON_ArrayForEach(choice, choices) {
+    if (!cJSON_IsString(choice)) continue;
+    for (size_t index = 0; index < image->program_count; index++) {
+      const sublet_program *program = &image->programs[index];
+      if (strcmp(program->id, choice->valuestring) == 0) return program;
+    }
+  }
+  return NULL;
+}
+
+static void set_program(sublet_task *task, const sublet_program *program,
+                        const sublet_desired_task *wanted) {
+  const bool is_same = task->state == SUBLET_TASK_READY && task->program == program &&
+                       task->stack_bytes == wanted->stack_bytes &&
+                       task->memory_bytes == wanted->memory_bytes;
+  if (is_same) return;
+
+  sublet_task_stop(task);
+  task->program = program;
+  task->stack_bytes = wanted->stack_bytes;
+  task->memory_bytes = wanted->memory_bytes;
+  // Memory is granted once every task that gives some up has done so.
+  task->state = program != NULL ? SUBLET_TASK_NO_MEMORY : SUBLET_TASK_NO_PROGRAM;
+
+  const char *id = program != NULL ? program->id : "";
+  if (strcmp(task->account->program, id) == 0) return;
+  sublet_copy_text(task->account->program, sizeof task->account->program, id);
+  task->kept = (sublet_kept){0};
+  task->wake_at_us = 0;
+}
+
+static void set_tier(sublet_task *task, const sublet_tier *tier) {
+  const bool is_same = task->tier.kind == tier->kind && task->tier.budget_us == tier->budget_us &&
+                       task->tier.period_us == tier->period_us;
+  task->tier = *tier;
+  if (is_same) return;
+  task->deadline_us = 0;
+  task->budget_left_us = 0;
+}
+
+static void place(sublet_device *device, sublet_task *task, const sublet_desired_task *wanted) {
+  const sublet_counter *previous_counter = task->counter;
+  // A new epoch always frees an account and a counter, so this ends.
+  while (!claim_records(device->retained, task, wanted)) {
+    sublet_epoch_turn(device);
+  }
+
+  if (task->counter != previous_counter) task->turn.is_open = false;
+  if (task->state == SUBLET_TASK_FREE) {
+    task->kept = task->account->kept;
+    task->lead = task->account->lead;
+    task->wake_at_us = task->account->wake_at_us;
+  }
+  task->ordered_ban = wanted->ban;
+  set_tier(task, &wanted->tier);
+  set_program(task, choose_program(&device->boot->image, wanted->programs), wanted);
+}
+
+static uint64_t reserved_bytes(const sublet_task *task) {
+  return (uint64_t)task->stack_bytes + task->memory_bytes + task->program->instance_bytes;
+}
+
+static void grant_memory(sublet_device *device) {
+  sublet_task *tasks = device->scheduler.tasks;
+  uint64_t granted_bytes = 0;
+  for (size_t index = 0; index < SUBLET_MAX_TASKS; index++) {
+    if (tasks[index].state == SUBLET_TASK_READY) granted_bytes += reserved_bytes(&tasks[index]);
+  }
+
+  for (size_t index = 0; index < SUBLET_MAX_TASKS; index++) {
+    sublet_task *task = &tasks[index];
+    if (task->state != SUBLET_TASK_NO_MEMORY) continue;
+    if (granted_bytes + reserved_bytes(task) > device->boot->task_memory_bytes) continue;
+    granted_bytes += reserved_bytes(task);
+    task->state = SUBLET_TASK_READY;
+  }
+}
+
+void sublet_placements_apply(sublet_device *device, const sublet_desired *desired,
+                             uint32_t previous_version) {
+  sublet_ledger_book(device);
+  remove_unwanted(&device->scheduler, desired);
+
+  bool has_cleared_ban = false;
+  const cJSON *entry = NULL;
+  cJSON_ArrayForEach(entry, desired->tasks) {
+    const sublet_desired_task wanted = sublet_desired_read_task(desired, entry);
+    sublet_task *task = slot_for(&device->scheduler, wanted.task);
+    if (task == NULL) continue;
+    place(device, task, &wanted);
+
+    if (wanted.ban_cleared_in > previous_version && task->account->ban.strikes > 0) {
+      task->account->ban = (sublet_ban){0};
+      has_cleared_ban = true;
+    }
+  }
+
+  grant_memory(device);
+  if (has_cleared_ban) sublet_bans_save(device);
+  sublet_bans_review(device);
+}
+
+void sublet_placements_complain(sublet_device *device, const sublet_desired *desired) {
+  if (cJSON_GetArraySize(desired->tasks) > SUBLET_MAX_TASKS) {
+    sublet_event_add_once(device, SUBLET_EVENT_TOO_MANY_TASKS);
+  }
+  for (size_t index = 0; index < SUBLET_MAX_TASKS; index++) {
+    const sublet_task *task = &device->scheduler.tasks[index];
+    if (task->state == SUBLET_TASK_NO_MEMORY) {
+      sublet_event_add(device, SUBLET_EVENT_NO_MEMORY, task->account, 0);
+    }
+  }
+}

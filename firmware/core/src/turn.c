@@ -1,0 +1,79 @@
+#include "turn.h"
+#include "bans.h"
+#include "basics.h"
+#include "host_calls.h"
+#include <string.h>
+
+void sublet_task_stop(sublet_task *task) {
+  sublet_sandbox_destroy(&task->sandbox);
+  task->kept_in_memory = NULL;
+  task->turn.is_open = false;
+  task->deadline_us = 0;
+  task->budget_left_us = 0;
+}
+
+static bool instantiate(sublet_device *device, sublet_task *task) {
+  if (sublet_sandbox_create(&task->sandbox, task->program, task->stack_bytes, task->memory_bytes)) {
+    return true;
+  }
+  sublet_task_stop(task);
+  task->state = SUBLET_TASK_NO_MEMORY;
+  sublet_event_add(device, SUBLET_EVENT_NO_MEMORY, task->account, 0);
+  sublet_owe_inventory(device);
+  return false;
+}
+
+static sublet_stint_end run(sublet_device *device, sublet_task *task, uint64_t until_us) {
+  while (sublet_now_us(device) < until_us) {
+    const sublet_stop stop =
+        sublet_sandbox_resume(&task->sandbox, until_us - device->clock_base_us);
+    if (stop == SUBLET_STOP_RETURNED) return SUBLET_STINT_FINISHED;
+    if (stop == SUBLET_STOP_TRAPPED) return SUBLET_STINT_TRAPPED;
+    if (stop == SUBLET_STOP_PREEMPTED) continue;
+
+    const sublet_call_outcome outcome = sublet_serve_call(device, task);
+    if (outcome == SUBLET_CALL_YIELDED) return SUBLET_STINT_FINISHED;
+    if (outcome == SUBLET_CALL_SLEPT) return SUBLET_STINT_SLEPT;
+    if (outcome == SUBLET_CALL_TRAPPED) return SUBLET_STINT_TRAPPED;
+  }
+  return SUBLET_STINT_CUT;
+}
+
+static sublet_stint_end hold_cpu(sublet_device *device, sublet_task *task, uint64_t until_us) {
+  if (task->turn.is_idling || task->wake_at_us > sublet_now_us(device)) {
+    const uint64_t wake_us = task->turn.is_idling ? SUBLET_NEVER : task->wake_at_us;
+    sublet_port_wait(sublet_min(until_us, wake_us) - device->clock_base_us);
+    return SUBLET_STINT_IDLED;
+  }
+
+  device->retained->running = (uint8_t)(task->account - device->retained->accounts);
+  const sublet_stint_end end = run(device, task, until_us);
+  device->retained->running = SUBLET_NO_ACCOUNT;
+  return end;
+}
+
+static void punish(sublet_device *device, sublet_task *task) {
+  const sublet_trap trap = task->sandbox.trap;
+  sublet_task_stop(task);
+  task->kept = (sublet_kept){0};
+  sublet_ban_for_crash(device, task->account, SUBLET_EVENT_TRAP, trap);
+}
+
+void sublet_run_stint(sublet_device *device, sublet_choice choice) {
+  sublet_task *task = choice.task;
+  if (task->sandbox.program == NULL && !instantiate(device, task)) return;
+
+  const uint64_t began_us = sublet_now_us(device);
+  const sublet_stint_end end = hold_cpu(device, task, choice.until_us);
+  // If the port is late to stop a task, the tenant does not pay for that.
+  const uint64_t ended_us = sublet_min(sublet_now_us(device), choice.until_us);
+  sublet_scheduler_charge(&device->scheduler, task, (uint32_t)sublet_excess(ended_us, began_us),
+                          end);
+
+  // Kept bytes are copied only where the program chose to stop, so they are never half changed.
+  const bool is_at_rest = end == SUBLET_STINT_FINISHED || end == SUBLET_STINT_SLEPT;
+  if (is_at_rest && task->kept_in_memory != NULL) {
+    memcpy(task->kept.bytes, task->kept_in_memory, task->kept.size);
+  }
+  if (end == SUBLET_STINT_TRAPPED) punish(device, task);
+}
