@@ -65,16 +65,15 @@ static cJSON *begin_line(const char *type) {
   return fields;
 }
 
-static bool end_line(cJSON *fields, size_t most_backlog_bytes) {
+static void end_line(cJSON *fields, size_t most_backlog_bytes) {
   char *text = cJSON_PrintUnformatted(fields);
   cJSON_Delete(fields);
-  if (text == NULL) return false;
+  if (text == NULL) return;
   size_t size = strlen(text) + 1;
 
   pthread_mutex_lock(&lock);
   queued_line *line = backlog_bytes < most_backlog_bytes ? malloc(sizeof *line + size) : NULL;
-  bool is_queued = line != NULL;
-  if (is_queued) {
+  if (line != NULL) {
     line->size = size;
     memcpy(line->text, text, size);
     STAILQ_INSERT_TAIL(&queue, line, link);
@@ -86,7 +85,6 @@ static bool end_line(cJSON *fields, size_t most_backlog_bytes) {
   pthread_mutex_unlock(&lock);
 
   cJSON_free(text);
-  return is_queued;
 }
 
 void sublet_port_log(const char *kind, const char *task, const char *text) {
@@ -104,13 +102,13 @@ void console_link(bool is_up, const char *text) {
   end_line(fields, BACKLOG_FOR_DEVICE_BYTES);
 }
 
-bool console_report(const char *payload, size_t size) {
+void console_report(const char *payload, size_t size) {
   char *report = strndup(payload, size);
-  if (report == NULL) return false;
+  if (report == NULL) return;
   cJSON *fields = begin_line("report");
   cJSON_AddRawToObject(fields, "report", report);
   free(report);
-  return end_line(fields, BACKLOG_FOR_DEVICE_BYTES);
+  end_line(fields, BACKLOG_FOR_DEVICE_BYTES);
 }
 
 void console_memory(const char *task, uint32_t stack_bytes, uint32_t memory_bytes) {

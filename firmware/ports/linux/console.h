@@ -9,8 +9,7 @@
 void console_start(void);
 
 void console_link(bool is_up, const char *text);
-/* False if the reader is so far behind that the line was dropped. */
-bool console_report(const char *payload, size_t size);
+void console_report(const char *payload, size_t size);
 void console_memory(const char *task, uint32_t stack_bytes, uint32_t memory_bytes);
 void console_sleep(uint32_t duration_ms);
 

@@ -11,6 +11,7 @@
 
 #include "console.h"
 #include "inbox.h"
+#include "memory_use.h"
 #include "sublet/port.h"
 #include "thread.h"
 
@@ -82,6 +83,7 @@ _Noreturn void power_fail(const char *format, ...) {
 }
 
 _Noreturn void sublet_port_deep_sleep(uint32_t duration_ms) {
+  memory_use_show();
   console_sleep(duration_ms);
   power_end(POWER_DEEP_SLEEP);
 }

@@ -1,6 +1,7 @@
 #include "transport.h"
 
 #include "console.h"
+#include "memory_use.h"
 
 static const transport *chosen;
 static bool is_showing_reports;
@@ -20,6 +21,8 @@ void sublet_port_disconnect(void) {
 
 bool sublet_port_publish(sublet_channel channel, const char *payload, size_t size) {
   if (!chosen->publish(channel, payload, size)) return false;
-  if (channel == SUBLET_CHANNEL_REPORT && is_showing_reports) console_report(payload, size);
+  if (channel != SUBLET_CHANNEL_REPORT) return true;
+  memory_use_show();
+  if (is_showing_reports) console_report(payload, size);
   return true;
 }

@@ -17,8 +17,8 @@ const SOURCE_DIRS = ['core/include', 'core/src', 'ports/linux'];
 
 // Warnings are left to the tests: a newer compiler's must not stop a user's build.
 const FIRMWARE_FLAGS = ['-std=c11', '-D_GNU_SOURCE', '-Wall', '-Wextra', '-Icore/include'];
-// See ports/linux/memory_use.c.
-const LINK_FLAGS = ['-Wl,--wrap=sublet_sandbox_destroy'];
+// Both serve ports/linux/memory_use.c. Lazy binding would use kilobytes of a task's stack.
+const LINK_FLAGS = ['-Wl,--wrap=sublet_sandbox_destroy', '-Wl,-z,now'];
 
 export interface VirtualDeviceBuild {
   programs: ImageProgram[];

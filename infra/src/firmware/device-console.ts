@@ -14,7 +14,7 @@ const consoleLine = z.discriminatedUnion('type', [
   z.object({ type: z.literal('link'), up: z.boolean(), text: z.string() }),
   // As it was published. Read it with the report's schema.
   z.object({ type: z.literal('report'), report: z.unknown() }),
-  // A task's peaks since this boot, whenever one has risen.
+  // A task's peaks since it started, if one has risen: before each report, sleep and trap.
   z.object({ type: z.literal('memory'), task: z.string(), stackBytes: whole, memoryBytes: whole }),
   z.object({ type: z.literal('sleep'), durationMs: whole }),
   z.object({ type: z.literal('dropped'), lines: whole }),

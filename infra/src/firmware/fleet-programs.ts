@@ -1,11 +1,8 @@
 import { createHash } from 'node:crypto';
-import { type FleetProgram, fleetProgram } from '@sublet/schemas/http/programs';
-import { z } from 'zod';
+import { type FleetProgram, fleetPrograms } from '@sublet/schemas/http/programs';
 import type { ApiClient } from '../simulator/api-client.ts';
 import { StackError } from '../system/errors.ts';
 import type { BuiltImage, ImageProgram } from './image.ts';
-
-const listing = z.object({ programs: z.array(fleetProgram) });
 
 /** The programs that belong in the fleet's next image, each checked against its approved hash. */
 export async function fetchFleetPrograms(
@@ -13,7 +10,7 @@ export async function fetchFleetPrograms(
   fleet: string,
 ): Promise<(FleetProgram & ImageProgram)[]> {
   const fetched = [];
-  for (const program of listing.parse(await api.get(`/fleets/${fleet}/programs`)).programs) {
+  for (const program of fleetPrograms.parse(await api.get(`/fleets/${fleet}/programs`)).programs) {
     const wasm = await api.getBytes(`/programs/${program.id}/module`);
     if (createHash('sha256').update(wasm).digest('hex') !== program.sha256) {
       throw new StackError(
