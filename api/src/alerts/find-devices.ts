@@ -95,12 +95,13 @@ export async function findExpiringCertificates(db: Database, now: Date): Promise
     SELECT DISTINCT '', device_id FROM device_certificates AS ending
     WHERE revoked_at IS NULL AND expires_at < ${soon} AND NOT EXISTS (
       SELECT FROM device_certificates
-      WHERE device_id = ending.device_id AND revoked_at IS NULL AND expires_at >= ${soon})`;
+      WHERE device_id = ending.device_id AND revoked_at IS NULL AND expires_at >= ${soon}
+        AND renewal IS DISTINCT FROM 'offered')`;
   return (await gather(db, expiring)).map((group) => ({
     ...group,
     kind: 'certificate_expiring',
     title: `Certificate expiring on ${devicesIn(group)}`,
-    detail: `No certificate is valid beyond ${CERTIFICATE_WARNING_DAYS} days from now. Issue a new one.`,
+    detail: `No certificate in use is valid beyond ${CERTIFICATE_WARNING_DAYS} days from now. Renew it, or issue a new one.`,
     link: null,
   }));
 }

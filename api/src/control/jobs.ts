@@ -3,11 +3,15 @@ import { repeat } from '../platform/repeat.ts';
 import type { Running, Services } from '../platform/services.ts';
 import { liftExpiredBans } from './bans/change.ts';
 import { enforceBudgets } from './budgets/enforce.ts';
+import { settleAllChanges } from './connection/settle.ts';
+import { keepCertificatesFresh } from './connection/upkeep.ts';
 import { catchUpWithDevices } from './desired/overtaken.ts';
 import { startDesiredPublisher } from './desired/publisher.ts';
 
 const EXPIRY_EVERY_MS = 1000;
 const VERSIONS_EVERY_MS = 5000;
+const SETTLE_EVERY_MS = 2000;
+const CERTIFICATES_EVERY_MS = 3_600_000;
 const BUDGETS_EVERY_MS = 30_000;
 const BUDGETS_MIN_REST_MS = 1000;
 
@@ -21,6 +25,12 @@ export function startControlJobs(services: Services): Running[] {
     ),
     repeat({ name: 'Comparing versions', restMs: VERSIONS_EVERY_MS, log }, () =>
       catchUpWithDevices(db),
+    ),
+    repeat({ name: 'Settling connection changes', restMs: SETTLE_EVERY_MS, log }, () =>
+      settleAllChanges(db, new Date()),
+    ),
+    repeat({ name: 'Renewing certificates', restMs: CERTIFICATES_EVERY_MS, log }, (stopping) =>
+      keepCertificatesFresh(services, new Date(), stopping),
     ),
     repeat({ name: 'Enforcing budgets', restMs: BUDGETS_MIN_REST_MS, log }, async (stopping) => {
       await enforceBudgets(db, new Date());

@@ -1,3 +1,4 @@
+import type { Renewal } from '@sublet/schemas/http/certificates';
 import type { Chip } from '@sublet/schemas/http/fleets';
 import type { SchedulingPolicy, TierKind } from '@sublet/schemas/mqtt/desired';
 import type { Generated } from 'kysely';
@@ -75,6 +76,7 @@ declare module '../platform/database.ts' {
       revoked_at: Date | null;
       enforced_at: Date | null;
       recheck_at: Date | null;
+      renewal: Renewal | null;
     };
     placements: {
       id: Generated<string>;

@@ -19,6 +19,7 @@ declare module '../platform/database.ts' {
       chip: string;
       firmware_version: string;
       image_digest: string;
+      takes_connection: boolean;
       connection_revision: string;
       failed_connection_revision: string | null;
     };

@@ -2,8 +2,9 @@ import { issueCertificate, leafExtensions, type Certificate } from './certificat
 import { publicKeyFromCsr } from './csr.ts';
 import { pkiFiles, writeAtomically } from './files.ts';
 import { loadIssuer } from './issuer.ts';
-import { generateKeys, YEAR_MS } from './keys.ts';
+import { generateKeys, publicKeyIn, YEAR_MS } from './keys.ts';
 import { buildRevocationList, type Revocation } from './revocation-list.ts';
+import { loadSecrets, type Secrets } from './secrets.ts';
 import { x509 } from './x509.ts';
 
 export { InvalidCsrError } from './csr.ts';
@@ -14,8 +15,10 @@ export const DEVICE_CERTIFICATE_LIFETIME_MS = 5 * YEAR_MS;
 export interface CertificateRequest {
   deviceId: string;
   now: Date;
-  /** Without one, a key is made here and returned. */
+  /** Without one, or `renewsPem`, a key is made here and returned. */
   csrPem?: string;
+  /** An earlier certificate of the device's, whose key the new one is for. */
+  renewsPem?: string;
   lifetimeMs?: number;
 }
 
@@ -25,6 +28,7 @@ export interface IssuedCertificate extends Certificate {
 
 export interface Authority {
   caPem: string;
+  secrets: Secrets;
   /** Rejects with `InvalidCsrError` when the CSR is at fault. */
   issueDeviceCertificate(request: CertificateRequest): Promise<IssuedCertificate>;
   /** Replaces the whole list. The broker picks it up by itself. */
@@ -41,15 +45,17 @@ export async function loadAuthority(dir: string): Promise<Authority> {
 
   return {
     caPem: issuer.certPem,
+    secrets: await loadSecrets(dir),
 
     async issueDeviceCertificate({
       deviceId,
       now,
       csrPem,
+      renewsPem,
       lifetimeMs = DEVICE_CERTIFICATE_LIFETIME_MS,
     }) {
       if (!DEVICE_NAME.test(deviceId)) throw new RangeError(`"${deviceId}" is not a device id.`);
-      const { publicKey, keyPem } = await deviceKey(csrPem);
+      const { publicKey, keyPem } = await deviceKey(csrPem, renewsPem);
       const subject = { commonName: deviceId, publicKey, extensions, now, lifetimeMs };
       return { ...issueCertificate(issuer, subject), keyPem };
     },
@@ -64,7 +70,8 @@ export async function loadAuthority(dir: string): Promise<Authority> {
   };
 }
 
-async function deviceKey(csrPem: string | undefined) {
+async function deviceKey(csrPem: string | undefined, renewsPem: string | undefined) {
+  if (renewsPem !== undefined) return { publicKey: publicKeyIn(renewsPem), keyPem: undefined };
   if (csrPem === undefined) return generateKeys();
   return { publicKey: await publicKeyFromCsr(csrPem), keyPem: undefined };
 }

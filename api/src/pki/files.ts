@@ -8,12 +8,17 @@ export function pkiFiles(dir: string) {
     caKey: join(dir, 'ca.key'),
     brokerCert: join(dir, 'broker.crt'),
     brokerKey: join(dir, 'broker.key'),
+    secretsKey: join(dir, 'secrets.key'),
     revocationList: join(dir, 'crl.pem'),
   };
 }
 
 /** Readers, and a restart after power loss, see the old content or the new, never a part. */
-export async function writeAtomically(path: string, content: string, mode = 0o600): Promise<void> {
+export async function writeAtomically(
+  path: string,
+  content: string | Uint8Array,
+  mode = 0o600,
+): Promise<void> {
   const draft = `${path}.${randomUUID()}.tmp`;
   const file = await open(draft, 'wx', mode);
   try {

@@ -1,4 +1,4 @@
-import { createPrivateKey, randomBytes, webcrypto } from 'node:crypto';
+import { createHash, createPrivateKey, randomBytes, webcrypto, X509Certificate } from 'node:crypto';
 import { x509 } from './x509.ts';
 
 export const P256 = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
@@ -25,6 +25,16 @@ export async function generateKeys() {
   const keyPem = toPem(await webcrypto.subtle.exportKey('pkcs8', keys.privateKey), 'PRIVATE KEY');
   const publicKey = await webcrypto.subtle.exportKey('spki', keys.publicKey);
   return { keys, keyPem, publicKey };
+}
+
+/** A certificate's SubjectPublicKeyInfo, in DER. */
+export function publicKeyIn(certPem: string): ArrayBuffer {
+  const der = new X509Certificate(certPem).publicKey.export({ type: 'spki', format: 'der' });
+  return Uint8Array.from(der).buffer;
+}
+
+export function keyIdOf(publicKey: ArrayBuffer | Uint8Array): string {
+  return createHash('sha256').update(new Uint8Array(publicKey)).digest('hex');
 }
 
 export function importSigningKey(keyPem: string): Promise<webcrypto.CryptoKey> {

@@ -7,6 +7,7 @@ import { pkiFiles, writeAtomically } from './files.ts';
 import { loadIssuer, type Issuer } from './issuer.ts';
 import { backdate, generateKeys, P256, randomSerial, toPem, YEAR_MS } from './keys.ts';
 import { buildRevocationList } from './revocation-list.ts';
+import { ensureSecretsKey } from './secrets.ts';
 import { x509 } from './x509.ts';
 
 const AUTHORITY_LIFETIME_MS = 30 * YEAR_MS;
@@ -30,6 +31,7 @@ export async function ensurePki(
     await createAuthority(dir, now);
   }
   const issuer = await loadIssuer(dir);
+  await ensureSecretsKey(dir);
 
   const names = [...new Set(['localhost', '127.0.0.1', ...hostNames])];
   if (!(await brokerCertificateFits(dir, names, now))) {

@@ -12,11 +12,18 @@ export const csr = z.string().meta({
   description: 'A PEM request for a P-256 key. Only the public key is taken from it.',
 });
 
+const renewal = z.enum(['offered', 'confirmed', 'superseded']);
+export type Renewal = z.infer<typeof renewal>;
+
 export const certificate = z
   .object({
     serial: z.string(),
     state: z.enum(['valid', 'expired', 'revoking', 'revoked']).meta({
       description: '`revoking` until the broker refuses it and its connection has been ended.',
+    }),
+    keyId: z.string().meta({ description: "The SHA-256 of its public key's DER, in hex." }),
+    renewal: renewal.nullable().meta({
+      description: 'Null unless it was sent over MQTT to renew another for the same key.',
     }),
     issuedAt: instant,
     expiresAt: instant,

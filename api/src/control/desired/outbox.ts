@@ -4,6 +4,7 @@ import { sql } from 'kysely';
 import type { MqttClient } from 'mqtt';
 import { type Database, inSnapshot } from '../../platform/database.ts';
 import { announce } from '../../platform/live.ts';
+import type { ShowPassword } from '../connection/desired.ts';
 import { readDesired } from './read.ts';
 
 const DEVICES_PER_ROUND = 2000;
@@ -39,7 +40,11 @@ export async function requeueIfLost(db: Database, client: MqttClient): Promise<b
 }
 
 /** Publishes some of what waits, and says whether there was any. */
-export async function publishRound(db: Database, client: MqttClient): Promise<boolean> {
+export async function publishRound(
+  db: Database,
+  client: MqttClient,
+  openPassword: ShowPassword,
+): Promise<boolean> {
   const states = await inSnapshot(db, async (snapshot) => {
     const waiting = await snapshot
       .selectFrom('desired_outbox')
@@ -47,7 +52,7 @@ export async function publishRound(db: Database, client: MqttClient): Promise<bo
       .limit(DEVICES_PER_ROUND)
       .execute();
     const ids = waiting.map(({ device_id }) => device_id);
-    return ids.length === 0 ? [] : [...(await readDesired(snapshot, ids))];
+    return ids.length === 0 ? [] : [...(await readDesired(snapshot, ids, openPassword))];
   });
   if (states.length === 0) return false;
 

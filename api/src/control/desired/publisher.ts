@@ -15,15 +15,25 @@ function untilConnected(client: MqttClient): Promise<void> {
 }
 
 /** Keeps the broker's retained `desired` messages equal to the database, from one process. */
-export function startDesiredPublisher({ config, db, log, live, broker }: Services): Running {
+export function startDesiredPublisher(services: Services): Running {
+  const { config, db, log, live, broker, authority } = services;
   const change = new Doorbell(live, 'desired');
+
+  function openPassword(sealed: Buffer): string | undefined {
+    const password = authority.secrets.open(sealed);
+    if (password === undefined) {
+      log.error('A Wi-Fi change is held back, as secrets.key is not the one that sealed it');
+    }
+    return password;
+  }
 
   async function publishUntil(client: MqttClient, ended: AbortSignal): Promise<void> {
     await untilConnected(client);
     if (await requeueIfLost(db, client)) log.info('Publishing all desired state again');
 
     while (!ended.aborted) {
-      if (!(await publishRound(db, client))) await change.wait(LOOK_ANYWAY_MS, ended);
+      const wasAny = await publishRound(db, client, openPassword);
+      if (!wasAny) await change.wait(LOOK_ANYWAY_MS, ended);
     }
   }
 

@@ -1,6 +1,7 @@
 import type { Desired, DesiredTier } from '@sublet/schemas/mqtt/desired';
 import type { Database } from '../../platform/database.ts';
 import { isAnyOf } from '../../platform/queries.ts';
+import { addConnections, hidePassword } from '../connection/desired.ts';
 import { bannedBy, type BanInForce } from '../rules/banned.ts';
 
 async function readTiers(db: Database): Promise<DesiredTier[]> {
@@ -70,14 +71,17 @@ async function readWithoutTasks(db: Database, deviceIds: string[]): Promise<Map<
 export async function readDesired(
   db: Database,
   deviceIds: string[],
+  showPassword = hidePassword,
 ): Promise<Map<string, Desired>> {
   const states = await readWithoutTasks(db, deviceIds);
+  await addConnections(db, states, showPassword);
   const bansOn = await readBansInForce(db, deviceIds);
   const placed = await db
     .selectFrom('placements')
     .innerJoin('tasks', 'tasks.id', 'placements.task_id')
     .innerJoin('running_tiers', 'running_tiers.task_id', 'tasks.id')
-    .select(['device_id', 'tasks.id as task', 'running_tiers.tier_id as tier'])
+    .leftJoin('task_programs', 'task_programs.task_id', 'tasks.id')
+    .select(['device_id', 'tasks.id as task', 'running_tiers.tier_id as tier', 'program_ids'])
     .select(['tenant_id', 'stack_bytes', 'memory_bytes', 'ban_cleared_in_version'])
     .where('until', 'is', null)
     .where(isAnyOf('device_id', deviceIds))
@@ -92,6 +96,7 @@ export async function readDesired(
       banClearedIn: row.ban_cleared_in_version ?? undefined,
       stackBytes: row.stack_bytes,
       memoryBytes: row.memory_bytes,
+      programs: row.program_ids ?? undefined,
     });
   }
 

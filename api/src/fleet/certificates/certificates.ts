@@ -1,4 +1,4 @@
-import type { Certificate, Credentials } from '@sublet/schemas/http/certificates';
+import type { Certificate, Credentials, Renewal } from '@sublet/schemas/http/certificates';
 import { type Expression, type Selectable, type SqlBool } from 'kysely';
 import {
   type Authority,
@@ -6,6 +6,7 @@ import {
   InvalidCsrError,
   type IssuedCertificate,
 } from '../../pki/authority.ts';
+import { keyIdOf, publicKeyIn } from '../../pki/keys.ts';
 import type { Database, Tables } from '../../platform/database.ts';
 import { invalidField } from '../../platform/http/problem.ts';
 import { instantOrNull } from '../../platform/queries.ts';
@@ -13,7 +14,7 @@ import type { Services } from '../../platform/services.ts';
 
 const INSERT_BATCH_ROWS = 1000;
 
-export type DeviceCertificate = IssuedCertificate & { deviceId: string };
+export type DeviceCertificate = IssuedCertificate & { deviceId: string; renewal?: Renewal };
 
 function stateOf(row: Selectable<Tables['device_certificates']>, now: Date): Certificate['state'] {
   if (row.revoked_at) return row.enforced_at ? 'revoked' : 'revoking';
@@ -34,6 +35,8 @@ export async function listCertificates(
   return rows.map((row) => ({
     serial: row.serial,
     state: stateOf(row, now),
+    keyId: keyIdOf(publicKeyIn(row.certificate_pem)),
+    renewal: row.renewal,
     issuedAt: row.issued_at.toISOString(),
     expiresAt: row.expires_at.toISOString(),
     revokedAt: instantOrNull(row.revoked_at),
@@ -61,6 +64,7 @@ export async function storeCertificates(db: Database, issued: DeviceCertificate[
       certificate_pem: certificate.certPem,
       issued_at: now,
       expires_at: certificate.notAfter,
+      renewal: certificate.renewal ?? null,
     }));
     await db.insertInto('device_certificates').values(rows).execute();
   }

@@ -17,6 +17,7 @@ interface DueCertificate {
   deviceId: string;
   enforcedAt: Date | null;
   deviceHasValid: boolean;
+  isSuperseded: boolean;
 }
 
 async function takeTurn(db: Database): Promise<boolean> {
@@ -31,7 +32,7 @@ async function findDue(db: Database, now: Date): Promise<DueCertificate[]> {
     SELECT serial, device_id AS "deviceId", enforced_at AS "enforcedAt", EXISTS (
       SELECT FROM device_certificates
       WHERE device_id = due.device_id AND revoked_at IS NULL AND expires_at > ${now}
-    ) AS "deviceHasValid"
+    ) AS "deviceHasValid", renewal IS NOT DISTINCT FROM 'superseded' AS "isSuperseded"
     FROM device_certificates AS due JOIN device_presence USING (device_id)
     WHERE (revoked_at IS NOT NULL AND enforced_at IS NULL) OR recheck_at <= ${now}
     ORDER BY enforced_at IS NULL DESC, revoked_at DESC, presence = 'online' DESC
@@ -45,7 +46,9 @@ async function recordDrop(db: Database, certificate: DueCertificate, droppedAt: 
     .updateTable('device_certificates')
     .set({
       enforced_at: enforcedAt,
-      recheck_at: nextRecheck({ ...certificate, enforcedAt }, droppedAt),
+      recheck_at: certificate.isSuperseded
+        ? null
+        : nextRecheck({ ...certificate, enforcedAt }, droppedAt),
     })
     .where('serial', '=', certificate.serial)
     .execute();
@@ -75,11 +78,14 @@ export function startRevocationEnforcement({
     if (due.length === 0) return false;
 
     const droppedAt = new Date();
-    const deviceIds = [...new Set(due.map((certificate) => certificate.deviceId))];
+    // A device that has confirmed a renewal is connected with that, and is left in peace.
+    const inUse = due.filter((certificate) => !certificate.isSuperseded);
+    const deviceIds = [...new Set(inUse.map((certificate) => certificate.deviceId))];
     const drops = await Promise.allSettled(deviceIds.map((id) => dropConnection(listener, id)));
     const dropped = deviceIds.filter((_, index) => drops[index]?.status === 'fulfilled');
     for (const certificate of due) {
-      if (dropped.includes(certificate.deviceId)) await recordDrop(db, certificate, droppedAt);
+      const isDone = certificate.isSuperseded || dropped.includes(certificate.deviceId);
+      if (isDone) await recordDrop(db, certificate, droppedAt);
     }
     await announce(db, ['devices']);
 

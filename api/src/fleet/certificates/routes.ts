@@ -11,7 +11,7 @@ import { sql } from 'kysely';
 import { z } from 'zod';
 import { notFound, Problem } from '../../platform/http/problem.ts';
 import { changeRoute, type Route } from '../../platform/http/route.ts';
-import { archivedReference } from '../../platform/queries.ts';
+import { archivedReference, isAnyOf } from '../../platform/queries.ts';
 import { lockDevice } from '../devices/locks.ts';
 import { getDevice } from '../devices/read.ts';
 import { grantCertificate, listCertificates, revokeCertificates } from './certificates.ts';
@@ -61,8 +61,8 @@ export const certificateRoutes: Route[] = [
   changeRoute({
     name: 'revokeCertificate',
     tag,
-    summary: 'Revoke one certificate',
-    description: "The device's connection is ended. It can return with another valid certificate.",
+    summary: 'Revoke a certificate, and every other for the same key',
+    description: "The device's connection is ended. It can return with another key's certificate.",
     method: 'post',
     path: '/devices/{id}/certificates/{serial}/revoke',
     permission: 'fleet.write',
@@ -72,11 +72,11 @@ export const certificateRoutes: Route[] = [
     announces: ['fleet', 'devices'],
     async handle({ db, params: { id, serial: wanted }, now }) {
       await lockDevice(db, id);
-      const revoked = await revokeCertificates(
-        db,
-        sql`device_id = ${id} AND serial = ${wanted}`,
-        now,
-      );
+      // A certificate is no secret, so whoever has the key could go on with its renewal.
+      const all = await listCertificates(db, id, now);
+      const keyId = all.find((held) => held.serial === wanted)?.keyId;
+      const serials = all.filter((held) => held.keyId === keyId).map((held) => held.serial);
+      const revoked = await revokeCertificates(db, isAnyOf('serial', serials), now);
       const answer = (await listCertificates(db, id, now)).find((held) => held.serial === wanted);
       if (!answer) throw notFound('certificate', wanted);
       return { subject: { type: 'device', id }, details: { revoked }, answer };

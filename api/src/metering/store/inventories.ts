@@ -12,6 +12,7 @@ async function saveImages(db: Database, reported: Reported[]): Promise<void> {
     deviceId,
     receivedAtMs,
     ...firmware,
+    takesConnection: connection != null,
     revision: connection?.revision,
     failedRevision: connection?.failedRevision,
   }));
@@ -21,22 +22,24 @@ async function saveImages(db: Database, reported: Reported[]): Promise<void> {
     chip: 'text',
     version: 'text',
     digest: 'text',
+    takesConnection: 'boolean',
     revision: 'bigint',
     failedRevision: 'bigint',
   });
   await sql`
     INSERT INTO device_inventories (
       device_id, reported_at, chip, firmware_version, image_digest,
-      connection_revision, failed_connection_revision
+      takes_connection, connection_revision, failed_connection_revision
     )
     SELECT "deviceId", ${instantIn('receivedAtMs')}, chip, version, digest,
-      coalesce(revision, 0), "failedRevision"
+      "takesConnection", coalesce(revision, 0), "failedRevision"
     FROM ${images}
     ON CONFLICT (device_id) DO UPDATE SET
       reported_at = excluded.reported_at,
       chip = excluded.chip,
       firmware_version = excluded.firmware_version,
       image_digest = excluded.image_digest,
+      takes_connection = excluded.takes_connection,
       connection_revision = excluded.connection_revision,
       failed_connection_revision = excluded.failed_connection_revision`.execute(db);
 }
