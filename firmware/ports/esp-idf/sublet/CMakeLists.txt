@@ -1,0 +1,16 @@
+get_filename_component(core "${CMAKE_CURRENT_LIST_DIR}/../../../core" ABSOLUTE)
+
+idf_component_register(
+  SRC_DIRS src "${core}/src"
+  INCLUDE_DIRS include "${core}/include"
+  PRIV_REQUIRES app_update bootloader_support esp_app_format esp_driver_gpio esp_event esp_netif
+                esp_timer esp_wifi json mbedtls mqtt nvs_flash nvs_sec_provider)
+
+target_compile_definitions(${COMPONENT_LIB} PUBLIC SUBLET_MAX_TASKS=${CONFIG_SUBLET_MAX_TASKS})
+
+# `sublet firmware build` passes the object files of a fleet's programs.
+if(SUBLET_PROGRAM_OBJECTS)
+  target_sources(${COMPONENT_LIB} PRIVATE ${SUBLET_PROGRAM_OBJECTS})
+else()
+  target_sources(${COMPONENT_LIB} PRIVATE no_programs.c)
+endif()
