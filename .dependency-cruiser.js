@@ -8,8 +8,8 @@ const DOMAINS = [
   'fleet',
   'metering',
   'billing',
-  'programs',
   'control',
+  'programs',
   'alerts',
 ];
 

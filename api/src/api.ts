@@ -27,6 +27,7 @@ import { mailTask } from './platform/mail/deliver.ts';
 import { migrate } from './platform/migrate.ts';
 import type { Running, Services } from './platform/services.ts';
 import { useTimescale } from './platform/timescale.ts';
+import { startProgramUpkeep } from './programs/shrink.ts';
 import { routes } from './routes.ts';
 import { webhookTasks } from './webhooks/deliver.ts';
 
@@ -80,6 +81,7 @@ export async function startApi(config: Config): Promise<Api> {
       startControlJobs(services).forEach(keep);
       startAlertJobs(services).forEach(keep);
       keep(startStandingPlacements(services));
+      keep(startProgramUpkeep(services));
       keep(startAccessSweep(services));
       keep(startRevocationEnforcement(services));
       const tasks = [

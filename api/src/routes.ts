@@ -10,6 +10,7 @@ import { liveRoute } from './platform/http/live-route.ts';
 import { describeApi } from './platform/http/openapi.ts';
 import { type Route, route } from './platform/http/route.ts';
 import { pricingRoutes } from './pricing/routes.ts';
+import { programRoutes } from './programs/routes.ts';
 import { webhookRoutes } from './webhooks/routes.ts';
 
 let document: ReturnType<typeof describeApi> | undefined;
@@ -36,6 +37,7 @@ export const routes: Route[] = [
   ...pricingRoutes,
   ...billingRoutes,
   ...controlRoutes,
+  ...programRoutes,
   ...alertRoutes,
   ...webhookRoutes,
   ...accessRoutes,

@@ -21,6 +21,7 @@ export const rolesByPermission = {
   'tenants.write': MANUFACTURER,
   'tasks.read': EVERYONE,
   'tasks.write': OPERATORS,
+  'programs.upload': [...OPERATORS, 'tenant'],
   'requests.make': BOTH_PARTIES,
   'usage.read': EVERYONE,
   'holds.read': STAFF,

@@ -148,6 +148,7 @@ const whoMay = {
   'POST /devices/{id}/archive': OPERATORS,
   'POST /devices/{id}/restore': OPERATORS,
   'POST /devices/{id}/revoke': OPERATORS,
+  'GET /devices/{id}/certificates/{serial}': STAFF,
   'POST /devices/{id}/certificates': OPERATORS,
   'POST /devices/{id}/certificates/{serial}/revoke': OPERATORS,
 

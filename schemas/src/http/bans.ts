@@ -99,12 +99,15 @@ export const crashGroup = z
   .object({
     task: z.string(),
     tenant: z.string(),
+    program: z.string().nullable().meta({ description: 'Null if the devices did not name it.' }),
+    programLabel: z.string().nullable(),
     crashes: z.int(),
     devices: z.int(),
     firstAt: instant,
     lastAt: instant,
     lastDevice: z.string(),
     lastMessage: z.string().nullable(),
+    lastTrap: z.string().nullable().meta({ description: 'Such as `out_of_bounds`.' }),
   })
   .meta({ id: 'CrashGroup' });
 export type CrashGroup = z.infer<typeof crashGroup>;

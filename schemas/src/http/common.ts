@@ -62,5 +62,6 @@ export const liveTopic = z.enum([
   'desired',
   'alerts',
   'webhooks',
+  'programs',
 ]);
 export type LiveTopic = z.infer<typeof liveTopic>;

@@ -19,6 +19,10 @@ export const task = z
     stackBytes: z.int(),
     memoryBytes: z.int(),
     codeBytes: z.int(),
+    program: z
+      .string()
+      .nullable()
+      .meta({ description: 'Its current one, which sets `codeBytes`.' }),
     deviceCount: z.int().meta({ description: 'Devices that it is placed on.' }),
     bannedCount: z.int().meta({ description: 'Those of them that report it banned.' }),
     pendingCount: z.int().meta({ description: 'Those yet to confirm its last change.' }),

@@ -8,6 +8,7 @@ import type { FrozenRating } from '../rules/account.ts';
 import type { Books } from '../rules/draft.ts';
 import { readAccounts } from './accounts.ts';
 import { byTenant, readReservations, readTicks } from './measures.ts';
+import { readWaitNotes } from './program-waits.ts';
 
 /** Each month's own invoice or credit note, unless it is void. */
 export function standingInvoices(db: Database, scope: TenantScope) {
@@ -52,7 +53,8 @@ export async function readAllBooks(
 
   const measuresOf = byTenant([...ticks, ...reservations]);
   const issuedTo = byTenant(issued);
-  const noticesTo = byTenant(await readNotices(db, scope, month));
+  const waitNotes = await readWaitNotes(db, scope, month, now);
+  const noticesTo = byTenant([...waitNotes, ...(await readNotices(db, scope, month))]);
   return accounts.map((account) => ({
     account,
     issued: issuedTo.get(account.id) ?? [],

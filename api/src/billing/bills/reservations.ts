@@ -19,9 +19,19 @@ const SIZES: Record<ReservationMeter, { column: string; perUnit: bigint }> = {
   placement: { column: 'placements', perUnit: 1n },
 };
 
+/** Each placement, and each wait for its program, which takes its bytes away again. */
+const PLACED = sql`(
+  SELECT task_id, device_id, since, until, 1 AS sign FROM placements
+  UNION ALL
+  SELECT task_id, device_id, greatest(placements.since, wait.since),
+    least(placements.until, wait.until), -1
+  FROM program_waits AS wait JOIN placements ON placements.id = placement_id
+) AS placed`;
+
 /**
  * Every stretch in which a placement lasted, in one period, at one size: `reserved` has its
- * period, tenant, task, device, sizes and length. Nothing after `until` counts.
+ * period, tenant, task, device, sizes and length. Nothing after `until` counts. Only sums of it
+ * have a meaning, since a wait is a stretch with negative sizes.
  */
 export function reservedIn(
   periods: Period[],
@@ -30,12 +40,13 @@ export function reservedIn(
 ): RawBuilder<unknown> {
   // `least` and `greatest` skip nulls, which here stand for "no limit".
   return sql`(
-    SELECT period.name AS period, tenant_id, placements.task_id, device_id,
-      size.stack_bytes, size.memory_bytes, size.code_bytes, 1 AS placements,
+    SELECT period.name AS period, tenant_id, placed.task_id, device_id,
+      sign * size.stack_bytes AS stack_bytes, sign * size.memory_bytes AS memory_bytes,
+      sign * size.code_bytes AS code_bytes, greatest(sign, 0) AS placements,
       -- A task cannot store secrets yet.
       0 AS secret_bytes,
       (extract(epoch FROM stretch.until - stretch.since) * 1000)::bigint AS ms
-    FROM placements
+    FROM ${PLACED}
     JOIN (
       SELECT task_id, tenant_id, revision.stack_bytes, revision.memory_bytes, revision.code_bytes,
         CASE WHEN lag(since) OVER in_order IS NOT NULL THEN since END AS since,
@@ -50,8 +61,8 @@ export function reservedIn(
       ${periods.map(({ to }) => to)}::timestamptz[]
     ) AS period (name, since, until)
     CROSS JOIN LATERAL (
-      SELECT greatest(placements.since, size.since, period.since) AS since,
-        least(placements.until, size.until, period.until, ${until}::timestamptz) AS until
+      SELECT greatest(placed.since, size.since, period.since) AS since,
+        least(placed.until, size.until, period.until, ${until}::timestamptz) AS until
     ) AS stretch
     WHERE stretch.since < stretch.until
   ) AS reserved`;

@@ -21,7 +21,7 @@ export interface Books {
   issued: Issued[];
   /** Everything in the bill's month, and the ticks of each invoiced month before it. */
   measures: Measure[];
-  /** Changes in the bill's month that the tenant was told of. */
+  /** Notes on the bill's month: waits for programs, and changes that the tenant was told of. */
   notices: string[];
 }
 

@@ -71,27 +71,32 @@ export async function clearAutomaticBans(db: Database, filter: { task: string; d
 
 type StoredGroup = Omit<CrashGroup, 'firstAt' | 'lastAt'> & { firstAt: Date; lastAt: Date };
 
-/** Crashes across the fleet, by task, most first. */
+/** Crashes across the fleet, by task and program, most first. */
 export async function readCrashGroups(db: Database, scope: TenantScope, since: Date) {
-  // A device tells of a crash by an event, by a ban, or by both, so the larger count is taken.
+  // A device tells of a crash by an event, by a ban, or by both. Only the event names the program,
+  // so bans count where a device has more of them than of events.
   const { rows } = await sql<StoredGroup>`
-    WITH by_device AS (
-      SELECT task_id, device_id, min(at) AS first_at, max(at) AS last_at,
-        greatest(count(*) FILTER (WHERE kind = 'crash'), count(*) FILTER (WHERE kind <> 'crash')) AS crashes,
-        (array_agg(message ORDER BY at DESC) FILTER (WHERE kind = 'crash'))[1] AS message
+    WITH told AS (
+      SELECT id, at, task_id, device_id, kind, program_id, trap,
+        CASE WHEN kind = 'crash' THEN message END AS message,
+        count(*) FILTER (WHERE kind = 'crash') OVER (PARTITION BY task_id, device_id) AS events,
+        row_number() OVER (PARTITION BY task_id, device_id, kind ORDER BY at) AS nth
       FROM device_events
       WHERE at >= ${since} AND kind IN ('crash', 'task_banned') AND (kind = 'crash' OR message = 'crash')
-      GROUP BY task_id, device_id
     )
-    SELECT task_id AS task, tenant_id AS tenant, sum(crashes)::int AS crashes, count(*)::int AS devices,
-      min(first_at) AS "firstAt", max(last_at) AS "lastAt",
-      (array_agg(device_id ORDER BY last_at DESC))[1] AS "lastDevice",
-      (array_agg(message ORDER BY last_at DESC))[1] AS "lastMessage"
-    FROM by_device JOIN tasks ON tasks.id = task_id
-    WHERE ${withinScope('tenant_id', scope)} AND (task_id, device_id) IN (SELECT task_id, device_id FROM placements)
-    GROUP BY task_id, tenant_id ORDER BY crashes DESC, task_id LIMIT ${MAX_CRASH_GROUPS}`.execute(
-    db,
-  );
+    SELECT tasks.id AS task, tenant_id AS tenant, programs.id AS program, label AS "programLabel",
+      count(*)::int AS crashes, count(DISTINCT device_id)::int AS devices,
+      min(at) AS "firstAt", max(at) AS "lastAt",
+      (array_agg(device_id ORDER BY at DESC, told.id DESC))[1] AS "lastDevice",
+      (array_agg(message ORDER BY at DESC, told.id DESC) FILTER (WHERE kind = 'crash'))[1] AS "lastMessage",
+      (array_agg(trap ORDER BY at DESC, told.id DESC) FILTER (WHERE kind = 'crash'))[1] AS "lastTrap"
+    FROM told
+    JOIN tasks ON tasks.id = told.task_id
+    LEFT JOIN programs ON programs.id = program_id AND programs.task_id = tasks.id
+    WHERE (kind = 'crash' OR nth > events) AND ${withinScope('tenant_id', scope)}
+      AND (tasks.id, device_id) IN (SELECT task_id, device_id FROM placements)
+    GROUP BY tasks.id, programs.id
+    ORDER BY crashes DESC, tasks.id, programs.id LIMIT ${MAX_CRASH_GROUPS}`.execute(db);
 
   return rows.map((row) => ({
     ...row,

@@ -183,7 +183,7 @@ export const banRoutes: Route[] = [
   route({
     name: 'listCrashes',
     tag,
-    summary: 'Count recent crashes across the fleet, by task',
+    summary: 'Count recent crashes across the fleet, by task and program',
     method: 'get',
     path: '/crashes',
     permission: 'tasks.read',

@@ -2,6 +2,7 @@ import type { TaskChange } from '@sublet/schemas/http/tasks';
 import type { ChangePreview } from '@sublet/schemas/http/tiers';
 import { monthOf } from '@sublet/schemas/months';
 import { changeTask } from '../../fleet/tasks/change.ts';
+import { requireRoomForPrograms } from '../../fleet/tasks/program-sizes.ts';
 import { getTask } from '../../fleet/tasks/read.ts';
 import type { Database } from '../../platform/database.ts';
 import { unknownReference } from '../../platform/queries.ts';
@@ -18,6 +19,7 @@ export async function assessTaskChange(
 ): Promise<ChangePreview> {
   const { tenant, deviceCount, tier: presentTier } = await getTask(db, null, id);
   const { tier = presentTier } = change;
+  await requireRoomForPrograms(db, id, change);
 
   function propose(setup: Setup): Setup {
     if (!setup.tiers.has(tier)) throw unknownReference('tier', tier);

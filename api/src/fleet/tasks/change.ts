@@ -11,6 +11,7 @@ import { requireFit } from '../placements/capacity.ts';
 import { announceChangeTo } from '../placements/changed.ts';
 import { endPlacements } from '../placements/end.ts';
 import { markEnded } from '../standing/change.ts';
+import { requireRoomForPrograms } from './program-sizes.ts';
 
 async function requireTier(db: Database, id: string): Promise<void> {
   const tier = await db.selectFrom('tiers').select('id').where('id', '=', id).executeTakeFirst();
@@ -79,6 +80,7 @@ export async function changeTask(db: Database, id: string, change: TaskChange, n
   const after = { ...before, ...change };
   if (isDeepStrictEqual(after, before)) return before;
   await requireTier(db, after.tier);
+  await requireRoomForPrograms(db, id, change);
 
   await db
     .updateTable('tasks')

@@ -32,11 +32,13 @@ function selectTasks(db: Database, scope: TenantScope) {
     .selectFrom('tasks')
     .innerJoin('tenants', 'tenants.id', 'tasks.tenant_id')
     .leftJoin('bans', 'bans.task_id', 'tasks.id')
+    .leftJoin('task_programs', 'task_programs.task_id', 'tasks.id')
     .selectAll('tasks')
     .select([
       'tenants.name as tenant_name',
       'tenants.colour_index',
       'bans.devices as banned_count',
+      'program_ids',
       sql<number>`(
         SELECT count(*)::int FROM placements WHERE task_id = tasks.id AND until IS NULL
       )`.as('device_count'),
@@ -58,6 +60,7 @@ function present(row: InferResult<ReturnType<typeof selectTasks>>[number]): Task
     stackBytes: row.stack_bytes,
     memoryBytes: row.memory_bytes,
     codeBytes: row.code_bytes,
+    program: row.program_ids?.[0] ?? null,
     deviceCount: row.device_count,
     bannedCount: row.banned_count ?? 0,
     pendingCount: row.pending_count,

@@ -19,6 +19,7 @@ const permissionToHear: Record<LiveTopic, Permission> = {
   desired: 'fleet.read',
   alerts: 'fleet.read',
   webhooks: 'webhooks.manage',
+  programs: 'tasks.read',
 };
 
 export function liveRoute(authenticate: Authenticate): Route {

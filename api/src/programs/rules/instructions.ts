@@ -53,9 +53,6 @@ const EXTENDED_IMMEDIATES = byOpcode([
   [9, 9, 1], // data.drop
   [10, 10, 2], // memory.copy
   [11, 11, 1], // memory.fill
-  [12, 12, 2], // table.init
-  [13, 13, 1], // elem.drop
-  [14, 14, 2], // table.copy
 ]);
 const LAST_TABLE_INSTRUCTION = 17;
 
@@ -65,7 +62,7 @@ const REFUSED = byOpcode<RefusedFeature>([
   [0x14, 0x15, 'reference types'],
   [0x18, 0x19, 'exceptions'],
   [0x1f, 0x1f, 'exceptions'],
-  [0x25, 0x26, 'reference types'],
+  [0x25, 0x26, 'table instructions'],
   [0xd0, 0xd6, 'reference types'],
   [0xfb, 0xfb, 'garbage collection'],
   [0xfd, 0xfd, 'SIMD'],
@@ -98,7 +95,7 @@ function skipExtended(code: Reader): void {
   const opcode = code.unsigned();
   const count = EXTENDED_IMMEDIATES.get(opcode);
   if (count !== undefined) readImmediates(code, count);
-  else if (opcode <= LAST_TABLE_INSTRUCTION) throw refusedFeature('reference types');
+  else if (opcode <= LAST_TABLE_INSTRUCTION) throw refusedFeature('table instructions');
   else throw damaged(`the instruction 0xfc ${opcode} is unknown`);
 }
 

@@ -18,7 +18,8 @@ export interface ModuleFacts {
   imports: string[];
 }
 
-export const DEFAULT_STACK_BYTES = 4096;
+export { DEFAULT_STACK_BYTES } from '@sublet/schemas/http/programs';
+
 const KIB = 1024;
 const MAX_ENGINE_MESSAGE_LENGTH = 200;
 

@@ -11,6 +11,7 @@ const FEATURE_ADVICE = {
   memory64: 'Compile for wasm32.',
   'multi-memory': 'Keep all data in one memory.',
   'reference types': 'Use only numbers as values, and one table of functions.',
+  'table instructions': 'Fill the table with an element segment, and leave it as it is.',
   'garbage collection': 'Keep objects in linear memory.',
   'extended constant expressions': 'Compile without -mextended-const.',
 };

@@ -1,0 +1,45 @@
+import type { Target } from '@sublet/schemas/http/programs';
+import type { Generated } from 'kysely';
+
+export type ProgramStatus = 'uploaded' | 'approved' | 'rejected' | 'withdrawn' | 'revoked';
+
+declare module '../platform/database.ts' {
+  interface Tables {
+    programs: {
+      id: string;
+      position: Generated<string>;
+      task_id: string;
+      label: string | null;
+      status: Generated<ProgramStatus>;
+      module: Buffer | null;
+      sha256: string;
+      file_bytes: number;
+      code_bytes: number;
+      min_memory_bytes: number;
+      imports: string[];
+      stack_bytes: number;
+      memory_bytes: number;
+      uploaded_at: Date;
+      uploaded_by: string;
+      precedence: number | null;
+      decided_at: Date | null;
+      decided_by: string | null;
+      reason: string | null;
+    };
+    task_programs: {
+      task_id: string;
+      program_ids: string[];
+      oversized_revision_id: string | null;
+    };
+    images: {
+      digest: string;
+      target: Target;
+      version: string;
+      recorded_at: Date;
+      recorded_by: string;
+    };
+    image_programs: { image_digest: string; program_id: string; flash_bytes: number };
+    fleet_images: { fleet_id: string; image_digest: string; position: Generated<string> };
+    program_waits: { placement_id: string; since: Date; until: Date | null };
+  }
+}

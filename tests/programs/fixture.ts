@@ -1,0 +1,32 @@
+import { randomBytes } from 'node:crypto';
+import { type Program, program } from '@sublet/schemas/http/programs';
+import { addListeningDevice } from '../control/fixture.ts';
+import type { App } from '../support/app.ts';
+import type { Client } from '../support/client.ts';
+import { programSaying } from './modules.ts';
+
+const firmware = { chip: 'linux', version: '1.0.0', digest: 'f'.repeat(64) };
+
+/** Uploads a module that differs from every other. */
+export async function upload(api: Client, task: string, query = ''): Promise<Program> {
+  const module = programSaying(randomBytes(8).toString('hex'));
+  return program.parse(await api.post(`/tasks/${task}/programs?${query}`, module));
+}
+
+export async function approved(app: App, task: string, query = ''): Promise<Program> {
+  const { id } = await upload(app.api, task, query);
+  return program.parse(await app.api.post(`/programs/${id}/approve`));
+}
+
+/** A device with one task, which says through the broker what it holds. */
+export async function addHost(app: App, id: string, task: string) {
+  const device = await addListeningDevice(app, id, [task]);
+  const says = (program: string | null, state: string) =>
+    device.confirm({ inventory: { firmware, tasks: [{ task, program, state }] } });
+  return {
+    ...device,
+    says,
+    runs: (running: Program) => says(running.id, 'ready'),
+    desiredTask: async () => (await device.latest()).tasks[0],
+  };
+}
