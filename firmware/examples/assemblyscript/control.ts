@@ -2,13 +2,11 @@
 // period, so the tier sets the pace. In any other tier this runs flat out.
 import { log } from 'sublet';
 
-const STEPS_PER_LINE = 10;
 const TARGET_DEGREES: f32 = 60;
 const ROOM_DEGREES: f32 = 20;
 
 let degrees = ROOM_DEGREES;
 let summedError: f32 = 0;
-let steps: u32 = 0;
 
 /** Proportional and integral control, from 0 to 1. */
 function choosePower(error: f32): f32 {
@@ -23,5 +21,5 @@ function choosePower(error: f32): f32 {
 export function run(): void {
   const power = choosePower(TARGET_DEGREES - degrees);
   degrees += 4 * power - 0.05 * (degrees - ROOM_DEGREES);
-  if (++steps % STEPS_PER_LINE == 0) log(`Degrees: ${i32(degrees + 0.5)}`);
+  log(`Degrees: ${i32(degrees + 0.5)}`);
 }

@@ -8,9 +8,14 @@ class Kept {
 // Top-level code runs once at each start, and so once at each wake.
 const kept = new Kept();
 if (!keep(kept)) log('Nothing was kept: starting from zero');
-kept.wakes++;
-log(`Wake ${kept.wakes}`);
+let countedThisWake = false;
 
 export function run(): void {
-  sleepMs(1000);
+  if (countedThisWake) {
+    // The device has stayed awake, and there is nothing more to do.
+    sleepMs(1000);
+    return;
+  }
+  countedThisWake = true;
+  log(`Wake ${++kept.wakes}`);
 }

@@ -4,14 +4,11 @@
  */
 #include "sublet.h"
 
-enum { STEPS_PER_LINE = 10 };
-
 static const float TARGET_DEGREES = 60;
 static const float ROOM_DEGREES = 20;
 
 static float degrees = ROOM_DEGREES;
 static float summed_error;
-static uint32_t steps;
 
 /* Proportional and integral control, from 0 to 1. */
 static float choose_power(float error) {
@@ -26,5 +23,5 @@ static float choose_power(float error) {
 void run(void) {
   const float power = choose_power(TARGET_DEGREES - degrees);
   degrees += 4 * power - 0.05F * (degrees - ROOM_DEGREES);
-  if (++steps % STEPS_PER_LINE == 0) sublet_log_number("Degrees:", (int32_t)(degrees + 0.5F));
+  sublet_log_number("Degrees:", (int32_t)(degrees + 0.5F));
 }

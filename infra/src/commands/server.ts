@@ -21,6 +21,10 @@ export function withServerOptions(command: Command): Command {
 
 export async function findServer({ dataDir, url }: ServerOptions): Promise<ApiClient> {
   if (url === undefined) return createApiClient(await readAccess(dataDir));
+  return serverAt(url);
+}
+
+export function serverAt(url: string): ApiClient {
   const token = process.env.SUBLET_TOKEN?.trim();
   if (!token) throw new StackError('--url needs a token in SUBLET_TOKEN.');
   return createApiClient({ url, token });

@@ -14,6 +14,13 @@ import { findTool } from './tools.ts';
 const SDK_DIR = join(repositoryRoot, 'firmware/sdk');
 const EXAMPLES_DIR = join(repositoryRoot, 'firmware/examples');
 const ASC = createRequire(import.meta.url).resolve('assemblyscript/bin/asc.js');
+const ASC_NODE_FLAGS = [
+  // Without it, asc starts a second process that has it.
+  '--enable-source-maps',
+  // asc's optimiser is itself WebAssembly. Optimising that takes longer than a small program does.
+  '--no-wasm-tier-up',
+  '--no-wasm-dynamic-tiering',
+];
 
 const USUAL_C_LOCALS_BYTES = 1024;
 /** As in the SDK's runtime.ts. */
@@ -61,8 +68,7 @@ export async function compileAssemblyScript(sourceFile: string, options: Compile
   const sdk = join(SDK_DIR, 'assemblyscript');
   const flags = ['--config', join(sdk, 'asconfig.json'), '--runtime', join(sdk, 'runtime')];
   if (options.localsBytes) flags.push('--stackSize', `${options.localsBytes + FIRST_HEAP_BYTES}`);
-  // Without this flag, asc starts a second process that has it.
-  const asc = ['--enable-source-maps', ASC, `./${basename(sourceFile)}`];
+  const asc = [...ASC_NODE_FLAGS, ASC, `./${basename(sourceFile)}`];
   return compileToBytes((outFile) =>
     runCompiler(process.execPath, [...asc, ...flags, '-o', outFile], { ...options, sourceFile }),
   );
