@@ -1,4 +1,5 @@
-import { createPublicKey } from 'node:crypto';
+import { createPublicKey, webcrypto } from 'node:crypto';
+import { importSigningKey, P256, toPem } from './keys.ts';
 import { x509 } from './x509.ts';
 
 const MAX_CSR_CHARACTERS = 8192;
@@ -32,4 +33,17 @@ function parse(csrPem: string) {
   } catch (cause) {
     throw new InvalidCsrError('The CSR is not a PKCS #10 request in PEM form.', { cause });
   }
+}
+
+export async function createCsr(keyPem: string, commonName: string): Promise<string> {
+  const der = createPublicKey(keyPem).export({ type: 'spki', format: 'der' });
+  const request = await x509.Pkcs10CertificateRequestGenerator.create({
+    name: [{ CN: [commonName] }],
+    keys: {
+      publicKey: await webcrypto.subtle.importKey('spki', der, P256, true, ['verify']),
+      privateKey: await importSigningKey(keyPem),
+    },
+    signingAlgorithm: P256,
+  });
+  return toPem(request.rawData, 'CERTIFICATE REQUEST');
 }

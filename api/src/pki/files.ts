@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { open, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { link, open, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 
 export function pkiFiles(dir: string) {
   return {
@@ -31,4 +32,25 @@ export async function writeAtomically(
   } finally {
     await file.close();
   }
+}
+
+/** Makes the folder's list of names survive a power cut. */
+export async function syncFolder(dir: string): Promise<void> {
+  const folder = await open(dir, 'r');
+  await folder.sync().finally(() => folder.close());
+}
+
+/** For a key: leaves a file that exists alone, even one that another process writes meanwhile. */
+export async function writeOnce(path: string, content: string | Uint8Array): Promise<void> {
+  if (existsSync(path)) return;
+  const draft = `${path}.${randomUUID()}.tmp`;
+  await writeAtomically(draft, content);
+  try {
+    await link(draft, path);
+  } catch (error) {
+    if (!existsSync(path)) throw error;
+  } finally {
+    await rm(draft);
+  }
+  await syncFolder(dirname(path));
 }

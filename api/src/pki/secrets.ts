@@ -1,7 +1,6 @@
-import { createCipheriv, createDecipheriv, randomBytes, randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { link, readFile, rm } from 'node:fs/promises';
-import { pkiFiles, writeAtomically } from './files.ts';
+import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { pkiFiles, writeOnce } from './files.ts';
 
 const CIPHER = 'aes-256-gcm';
 const KEY_BYTES = 32;
@@ -15,20 +14,8 @@ export interface Secrets {
   open(sealed: Buffer): string | undefined;
 }
 
-export async function ensureSecretsKey(dir: string): Promise<void> {
-  const path = pkiFiles(dir).secretsKey;
-  if (existsSync(path)) return;
-
-  // Unlike a rename, a link never replaces the key of a process that started at the same moment.
-  const draft = `${path}.${randomUUID()}.tmp`;
-  await writeAtomically(draft, `${randomBytes(KEY_BYTES).toString('hex')}\n`);
-  try {
-    await link(draft, path);
-  } catch (error) {
-    if (!existsSync(path)) throw error;
-  } finally {
-    await rm(draft);
-  }
+export function ensureSecretsKey(dir: string): Promise<void> {
+  return writeOnce(pkiFiles(dir).secretsKey, `${randomBytes(KEY_BYTES).toString('hex')}\n`);
 }
 
 export async function loadSecrets(dir: string): Promise<Secrets> {

@@ -56,7 +56,11 @@ export function registerSimulate(program: Command): void {
     .action(run);
 }
 
-async function findAccess({ dataDir, url, mqttUrl }: SimulateOptions): Promise<Access> {
+export async function findAccess({
+  dataDir,
+  url,
+  mqttUrl,
+}: Pick<SimulateOptions, 'dataDir' | 'url' | 'mqttUrl'>): Promise<Access> {
   if (url === undefined) {
     const local = await readAccess(dataDir);
     return { ...local, mqttUrl: mqttUrl ?? local.mqttUrl };

@@ -10,7 +10,7 @@ import { deviceId } from '@sublet/schemas/ids';
 import { sql } from 'kysely';
 import { z } from 'zod';
 import { notFound, Problem } from '../../platform/http/problem.ts';
-import { changeRoute, type Route } from '../../platform/http/route.ts';
+import { changeRoute, type Route, route } from '../../platform/http/route.ts';
 import { archivedReference, isAnyOf } from '../../platform/queries.ts';
 import { lockDevice } from '../devices/locks.ts';
 import { getDevice } from '../devices/read.ts';
@@ -20,6 +20,29 @@ const tag = 'Certificates';
 const params = z.object({ id: deviceId });
 
 export const certificateRoutes: Route[] = [
+  route({
+    name: 'getCertificate',
+    tag,
+    summary: "Read a certificate and the authority's, in PEM",
+    description: 'For a device whose key you hold. Sublet has no copy of a key.',
+    method: 'get',
+    path: '/devices/{id}/certificates/{serial}',
+    permission: 'fleet.read',
+    params: params.extend({ serial }),
+    answer: enrolment,
+    async handle({ db, services: { authority, config }, params: { id, serial: wanted } }) {
+      const stored = await db
+        .selectFrom('device_certificates')
+        .select('certificate_pem')
+        .where('device_id', '=', id)
+        .where('serial', '=', wanted)
+        .executeTakeFirst();
+      if (!stored) throw notFound('certificate', wanted);
+      const credentials = { ca: authority.caPem, cert: stored.certificate_pem };
+      return { id, serial: wanted, mqttUrl: config.deviceMqttUrl, credentials };
+    },
+  }),
+
   changeRoute({
     name: 'rotateCertificate',
     tag,

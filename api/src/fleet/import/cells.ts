@@ -34,6 +34,14 @@ export function idText(cell: string): string {
   return unguard(cell).replace(/^'/, '').normalize('NFKC').replace(TYPOGRAPHIC_DASH, '-');
 }
 
+/** A cell in which every character counts, such as a password. A fault does not quote it. */
+export function asText(cell: string): { text: string } | { fault: string } {
+  if (SCIENTIFIC.test(cell)) {
+    return { fault: `was rounded to a number by a spreadsheet; ${REENTER_AS_TEXT}` };
+  }
+  return { text: FORMULA_GUARD.exec(cell)?.[1] ?? cell };
+}
+
 /** What a column is known to hold, by its heading or else by its other cells. */
 export type IdKind = 'headed-mac' | 'mostly-mac' | 'any';
 

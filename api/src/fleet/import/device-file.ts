@@ -89,14 +89,11 @@ function readRow(row: SheetRow, layout: Layout, kind: IdKind, defaults: ImportQu
   return { device, problems };
 }
 
-/** Refuses a file that cannot be read at all. Faults in single rows are gathered instead. */
-export async function readDeviceFile(
-  bytes: Buffer,
-  defaults: ImportQuery = {},
-): Promise<DeviceFile> {
+/** The rows below the header. */
+export async function readSheet(bytes: Buffer, idColumn: string | undefined) {
   const { encoding, text } = decode(bytes);
   const { body, delimiter } = takeSepLine(text);
-  const layout = findLayout(body, { delimiter, idColumn: defaults.idColumn });
+  const layout = findLayout(body, { delimiter, idColumn });
   const headerRow = layout.header?.number ?? null;
 
   const sheet = (await readRows(body, layout.delimiter)).filter(
@@ -109,7 +106,15 @@ export async function readDeviceFile(
       `lists ${sheet.length} devices; split it into files of at most ${MAX_IMPORT_DEVICES}`,
     );
   }
+  return { encoding, layout, headerRow, sheet };
+}
 
+/** Refuses a file that cannot be read at all. Faults in single rows are gathered instead. */
+export async function readDeviceFile(
+  bytes: Buffer,
+  defaults: ImportQuery = {},
+): Promise<DeviceFile> {
+  const { encoding, layout, headerRow, sheet } = await readSheet(bytes, defaults.idColumn);
   const kind = idKindOf(layout, sheet);
   const problems = unknownHeading(layout, sheet);
   const rows: DeviceRow[] = [];

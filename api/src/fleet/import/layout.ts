@@ -104,10 +104,10 @@ function byLikeliestHeader(a: Layout, b: Layout): number {
   return known(b) - known(a) || filled(b) - filled(a) || width(b) - width(a);
 }
 
-function checkHeadingsDiffer({ header, columnOf }: Layout): void {
+function checkHeadingsDiffer(header: SheetRow | undefined, columns: number[]): void {
   if (!header) return;
   const headings = header.cells.map(simplify);
-  for (const index of Object.values(columnOf)) {
+  for (const index of columns) {
     const twin = headings.lastIndexOf(headings[index] ?? '');
     if (twin !== index) {
       const letters = `${columnLetter(index)} and ${columnLetter(twin)}`;
@@ -126,7 +126,7 @@ export function findLayout(text: string, given: { delimiter?: string; idColumn?:
     )
     .sort(byLikeliestHeader);
   if (headed) {
-    checkHeadingsDiffer(headed);
+    checkHeadingsDiffer(headed.header, Object.values(headed.columnOf));
     return headed;
   }
   if (given.idColumn !== undefined) {
@@ -145,6 +145,14 @@ export function findLayout(text: string, given: { delimiter?: string; idColumn?:
     );
   }
   return { delimiter: widest.delimiter, header: undefined, columnOf: { id } };
+}
+
+/** A column that the import does not read. `names` are as `simplify` leaves them, best first. */
+export function findColumn({ header }: Layout, names: string[]): number | undefined {
+  const headings = header?.cells.map(simplify) ?? [];
+  const column = names.map((name) => headings.indexOf(name)).find((index) => index >= 0);
+  if (column !== undefined) checkHeadingsDiffer(header, [column]);
+  return column;
 }
 
 function cellCount(rows: SheetRow[]): number {

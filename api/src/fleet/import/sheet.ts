@@ -19,6 +19,8 @@ export interface SheetRow {
   /** As a spreadsheet shows it: blank rows count, and a cell's line breaks do not. */
   number: number;
   cells: string[];
+  /** With the spaces that are inside quotes, for where they count. */
+  asTyped: string[];
 }
 
 export function rowRefusal(row: number, message: string): Problem {
@@ -51,10 +53,9 @@ function gatherRows(delimiter: string) {
     if (record.slice(MAX_SHEET_COLUMNS).some((cell) => cell !== '')) {
       throw rowRefusal(number, `has over ${MAX_SHEET_COLUMNS} columns`);
     }
-    const cells = record
-      .slice(0, MAX_SHEET_COLUMNS)
-      .map((cell) => cell.replace(INVISIBLE, '').trim());
-    if (cells.some((cell) => cell !== '')) rows.push({ number, cells });
+    const asTyped = record.slice(0, MAX_SHEET_COLUMNS).map((cell) => cell.replace(INVISIBLE, ''));
+    const cells = asTyped.map((cell) => cell.trim());
+    if (cells.some((cell) => cell !== '')) rows.push({ number, cells, asTyped });
     return null;
   }
 
