@@ -123,12 +123,12 @@ exec "$root/usr/bin/${name}" "$@"
 `;
 }
 
-/** gcc finds its own parts wherever it is, but picolibc's specs name /usr. */
+/** The specs name /usr, and only an installation puts them where gcc looks. */
 async function relocatePicolibc(draft: string, final: string): Promise<void> {
-  const gccDir = join(draft, 'usr/lib/gcc');
-  for (const file of await readdir(gccDir, { recursive: true })) {
-    if (!/picolibc\w*\.specs$/.test(file)) continue;
-    const specs = await readFile(join(gccDir, file), 'utf8');
-    await writeFile(join(gccDir, file), specs.replaceAll('/usr/lib/', `${final}/usr/lib/`));
+  const gccDir = join(draft, 'usr/lib/gcc/riscv64-unknown-elf');
+  const specsFile = join(draft, 'usr/lib/picolibc/riscv64-unknown-elf/picolibc.specs');
+  const specs = (await readFile(specsFile, 'utf8')).replaceAll('/usr/lib/', `${final}/usr/lib/`);
+  for (const version of await readdir(gccDir)) {
+    await writeFile(join(gccDir, version, 'picolibc.specs'), specs);
   }
 }
