@@ -1,5 +1,5 @@
 import { defaultMemoryBytes } from '@sublet/api/programs/rules/module';
-import { DEFAULT_STACK_BYTES, MIN_STACK_BYTES } from '@sublet/schemas/program-limits';
+import { DEFAULT_STACK_BYTES, MIN_STACK_BYTES } from '@sublet/schemas/http/programs';
 import { type Command, Option } from 'commander';
 import { emulate } from '../emulator/emulate.ts';
 import { BUILT_IN_OFFER, chooseTier, fetchOffer, type Offer } from '../emulator/offer.ts';
