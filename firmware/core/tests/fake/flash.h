@@ -1,0 +1,25 @@
+#ifndef FAKE_FLASH_H
+#define FAKE_FLASH_H
+
+#include "world.h"
+
+typedef struct {
+  /* Stores and erases. */
+  unsigned writes;
+  size_t bytes_written;
+  bool is_broken;
+
+  /* The device dies at the write of this number, counted from one. */
+  unsigned fatal_write;
+  bool fatal_write_lands;
+  sublet_reset fatal_reset;
+} fake_flash;
+
+extern fake_flash flash;
+
+/* The stored text, or NULL. */
+const char *flash_value(const char *key);
+unsigned flash_snapshot_count(void);
+void flash_close(void);
+
+#endif
