@@ -30,6 +30,9 @@ uint64_t sublet_doubled(uint64_t first, uint32_t times, uint64_t most);
 /* Cuts what does not fit, and always terminates. */
 void sublet_copy_text(char *to, size_t size, const char *from);
 
+/* False unless `hex` is exactly `size` bytes in lower-case digits. It may be NULL. */
+bool sublet_read_hex(const char *hex, uint8_t *bytes, size_t size);
+
 /* Sixteen random hex digits. */
 void sublet_random_id(char id[SUBLET_EPOCH_SIZE]);
 

@@ -68,6 +68,7 @@ bool sublet_desired_read(const cJSON *message, sublet_desired *desired) {
       .tasks = tasks,
       .tiers = sublet_json_get(message, "tiers"),
       .connection = sublet_json_get(message, "connection"),
+      .update = sublet_json_get(message, "update"),
   };
   return true;
 }

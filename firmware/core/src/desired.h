@@ -15,6 +15,7 @@ typedef struct {
   const cJSON *tasks;
   const cJSON *tiers;
   const cJSON *connection;
+  const cJSON *update;
 } sublet_desired;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "sublet/device.h"
 #include "bans.h"
 #include "connection.h"
+#include "download.h"
 #include "epoch.h"
 #include "ledger.h"
 #include "link.h"
@@ -8,6 +9,7 @@
 #include "seal.h"
 #include "snapshots.h"
 #include "turn.h"
+#include "update.h"
 #include "uplink.h"
 #include "wake.h"
 #include <string.h>
@@ -69,7 +71,9 @@ void sublet_device_start(sublet_device *device, sublet_retained *retained,
     sublet_owe_inventory(device);
   }
   sublet_connection_load(device);
+  sublet_update_resume(device);
   sublet_orders_load(device);
+  sublet_update_note_reset(device);
   sublet_seal(retained);
 }
 
@@ -85,10 +89,12 @@ static void do_chores(sublet_device *device) {
   sublet_ledger_book(device);
   sublet_bans_review(device);
   sublet_connection_review(device);
+  sublet_update_review(device);
   if (device->retained->now_us >= device->retained->snapshot_due_us) sublet_device_save(device);
   if (sublet_wake_has_run_its_rounds(device)) sublet_wake_end_rounds(device);
 
   sublet_uplink_send(device);
+  sublet_download_fetch(device);
   sublet_wake_leave_if_done(device);
   if (sublet_wake_wants_radio(device)) sublet_link_maintain(device);
 

@@ -1,6 +1,7 @@
 #include "link.h"
 #include "basics.h"
 #include "connection.h"
+#include "download.h"
 #include "events.h"
 #include "orders.h"
 #include "uplink.h"
@@ -46,7 +47,7 @@ static void back_off(sublet_device *device) {
   sublet_link_close(device);
   device->link.timer_us = sublet_now_us(device) + longest_us - noise % (longest_us / 2);
   // On a battery, the next wake is the next attempt.
-  sublet_wake_be_patient(device, 0);
+  sublet_wake_stop_waiting(device);
 }
 
 static void dial(sublet_device *device) {
@@ -79,6 +80,7 @@ static void greet(sublet_device *device) {
   if (birth.text != NULL) (void)sublet_port_publish(SUBLET_CHANNEL_STATUS, birth.text, birth.size);
   free(birth.text);
   sublet_uplink_resume(device);
+  sublet_download_hurry(device);
 }
 
 static void read_message(sublet_device *device, const sublet_link_event *event) {
@@ -86,6 +88,8 @@ static void read_message(sublet_device *device, const sublet_link_event *event) 
     sublet_orders_hear(device, event->payload, event->size);
   } else if (event->channel == SUBLET_CHANNEL_ACK) {
     sublet_uplink_hear_answer(device, event->payload, event->size);
+  } else if (event->channel == SUBLET_CHANNEL_CHUNK) {
+    sublet_download_hear_chunk(device, (const uint8_t *)event->payload, event->size);
   }
   free(event->payload);
 }

@@ -3,6 +3,7 @@
 #include "events.h"
 #include "placements.h"
 #include "storage.h"
+#include "update.h"
 #include "wake.h"
 
 static void set_policy(sublet_device *device, const sublet_policy *policy) {
@@ -29,6 +30,7 @@ static void confirm(sublet_device *device, const sublet_desired *desired) {
   device->has_desired = true;
   device->desired_version = desired->version;
   sublet_connection_consider(device, desired->connection);
+  sublet_update_consider(device, desired->update);
 }
 
 static void obey(sublet_device *device, const sublet_desired *desired, const char *text,

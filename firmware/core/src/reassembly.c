@@ -14,9 +14,15 @@ static bool topic_ends_with(const sublet_piece *piece, const char *ending) {
 static sublet_piece_result begin(sublet_reassembly *reassembly, const sublet_piece *piece,
                                  sublet_link_event *event) {
   sublet_reassembly_clear(reassembly);
-  bool is_desired = topic_ends_with(piece, "/desired");
-  if (!is_desired && !topic_ends_with(piece, "/ack")) return SUBLET_PIECE_IGNORED;
-  reassembly->channel = is_desired ? SUBLET_CHANNEL_DESIRED : SUBLET_CHANNEL_ACK;
+  if (topic_ends_with(piece, "/desired")) {
+    reassembly->channel = SUBLET_CHANNEL_DESIRED;
+  } else if (topic_ends_with(piece, "/ack")) {
+    reassembly->channel = SUBLET_CHANNEL_ACK;
+  } else if (topic_ends_with(piece, "/chunk")) {
+    reassembly->channel = SUBLET_CHANNEL_CHUNK;
+  } else {
+    return SUBLET_PIECE_IGNORED;
+  }
 
   if (piece->total_size > SUBLET_MAX_INCOMING_BYTES) {
     *event = (sublet_link_event){.kind = SUBLET_LINK_OVERSIZED, .channel = reassembly->channel};

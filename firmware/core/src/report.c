@@ -3,6 +3,7 @@
 #include "events.h"
 #include "ledger.h"
 #include "seal.h"
+#include "update_record.h"
 
 static void write_counter(const sublet_retained *retained, const sublet_counter *counter,
                           sublet_json *json) {
@@ -111,7 +112,10 @@ static void write_inventory(const sublet_device *device, sublet_json *json) {
   sublet_json_text(json, "chip", image->chip);
   sublet_json_text(json, "version", image->version);
   sublet_json_text(json, "digest", image->digest);
+  if (device->update.is_on_trial) sublet_json_true(json, "onTrial");
+  if (image->release_key_count > 0) sublet_json_true(json, "takesUpdates");
   sublet_json_close(json, '}');
+  sublet_update_write_progress(&device->update, json);
 
   write_programs(&device->scheduler, json);
 

@@ -9,6 +9,7 @@
 #define SUBLET_KEY_DESIRED "desired"
 #define SUBLET_KEY_EPOCH "epoch"
 #define SUBLET_KEY_LINK "link"
+#define SUBLET_KEY_UPDATE "update"
 /* Followed by the slot's number. */
 #define SUBLET_KEY_USAGE "usage"
 

@@ -5,6 +5,7 @@
 #include "json_reader.h"
 #include "report.h"
 #include "snapshots.h"
+#include "update.h"
 #include "wake.h"
 #include <stdlib.h>
 #include <string.h>
@@ -63,6 +64,8 @@ void sublet_uplink_send(sublet_device *device) {
 void sublet_uplink_resume(sublet_device *device) {
   device->uplink = (sublet_uplink){.last_answer_us = device->uplink.last_answer_us};
   sublet_owe_report(device);
+  // What was allowed for connecting is no longer needed.
+  sublet_wake_stop_waiting(device);
   sublet_wake_be_patient(device, SUBLET_ANSWER_PATIENCE_US);
 }
 
@@ -108,6 +111,7 @@ void sublet_uplink_hear_answer(sublet_device *device, const char *text, size_t s
     device->retained->link_failures = 0;
     sublet_wake_be_patient(device, SUBLET_ANSWER_PATIENCE_US);
     sublet_connection_prove(device);
+    sublet_update_prove(device);
   }
   cJSON_Delete(answer);
 }

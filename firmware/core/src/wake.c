@@ -1,5 +1,6 @@
 #include "wake.h"
 #include "connection.h"
+#include "download.h"
 #include "events.h"
 #include "ledger.h"
 #include "link.h"
@@ -51,16 +52,28 @@ void sublet_wake_ask_restart(sublet_device *device) {
 }
 
 void sublet_wake_be_patient(sublet_device *device, uint64_t patience_us) {
-  device->wake.patience_ends_us = sublet_now_us(device) + patience_us;
+  sublet_wake *wake = &device->wake;
+  wake->patience_ends_us = sublet_max(wake->patience_ends_us, sublet_now_us(device) + patience_us);
+}
+
+void sublet_wake_stop_waiting(sublet_device *device) {
+  device->wake.patience_ends_us = 0;
+}
+
+/* Sleeping now would undo a new image or new settings. */
+static bool is_on_trial(const sublet_device *device) {
+  return device->update.is_on_trial || sublet_connection_is_on_trial(device);
 }
 
 bool sublet_wake_wants_radio(const sublet_device *device) {
-  return device->sleep_ms == 0 || device->wake.reports || sublet_connection_is_on_trial(device);
+  return device->sleep_ms == 0 || device->wake.reports || is_on_trial(device);
 }
 
 static bool awaits_server(const sublet_device *device) {
-  if (sublet_connection_is_on_trial(device)) return true;
-  if (!sublet_wake_wants_radio(device) || sublet_uplink_is_settled(device->retained)) return false;
+  if (is_on_trial(device)) return true;
+  const bool is_busy =
+      !sublet_uplink_is_settled(device->retained) || sublet_download_is_under_way(device);
+  if (!is_busy || !sublet_wake_wants_radio(device)) return false;
   return sublet_now_us(device) < device->wake.patience_ends_us;
 }
 

@@ -16,8 +16,9 @@ void sublet_wake_end_rounds(sublet_device *device);
 /* The device restarts once the server has heard, or has had time to. */
 void sublet_wake_ask_restart(sublet_device *device);
 
-/* Waits this much longer, from now, for the server. */
+/* Waits at least this much longer for the server. */
 void sublet_wake_be_patient(sublet_device *device, uint64_t patience_us);
+void sublet_wake_stop_waiting(sublet_device *device);
 
 bool sublet_wake_wants_radio(const sublet_device *device);
 

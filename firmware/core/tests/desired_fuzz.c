@@ -9,6 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
   deliver(SUBLET_CHANNEL_DESIRED, (const char *)data, size);
   deliver(SUBLET_CHANNEL_ACK, (const char *)data, size);
+  deliver(SUBLET_CHANNEL_CHUNK, (const char *)data, size);
   run_for(20 * MS);
   reset_now(SUBLET_RESET_PANIC);
   run_for(5 * MS);

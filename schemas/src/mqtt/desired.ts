@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { id, programId } from '../ids.ts';
+import { updateOffer } from './update.ts';
 
 const whole = z.int().min(0);
 
@@ -65,5 +66,6 @@ export const desired = z.object({
     description: 'Restart if this is above the version applied before.',
   }),
   connection: desiredConnection.optional(),
+  update: updateOffer.optional(),
 });
 export type Desired = z.infer<typeof desired>;

@@ -24,7 +24,22 @@ export const imageDigest = z.string().regex(/^[0-9a-f]{64}$/, 'must be 64 hex di
 
 /** What a device holds and runs. It is sent when it changes, until a report with it is answered. */
 export const inventory = z.object({
-  firmware: z.object({ chip: word, version: word, digest: imageDigest }),
+  firmware: z.object({
+    chip: word,
+    version: word,
+    digest: imageDigest,
+    onTrial: z.boolean().nullish().meta({ description: 'A reset would undo this image.' }),
+    takesUpdates: z.boolean().nullish().meta({ description: 'It trusts a release key.' }),
+  }),
+  update: z
+    .object({
+      attempt: whole,
+      stage: word.meta({ description: '`downloading`, `installing` or `failed`.' }),
+      receivedBytes: whole.nullish(),
+      reason: word.nullish(),
+    })
+    .nullish()
+    .meta({ description: 'The latest attempt, unless it succeeded.' }),
   tasks: z
     .array(
       z.object({

@@ -1,6 +1,6 @@
 export const TOPIC_ROOT = 'sublet/v1';
 
-export type Channel = 'report' | 'status' | 'data' | 'desired' | 'ack';
+export type Channel = 'report' | 'status' | 'data' | 'desired' | 'ack' | 'fetch' | 'chunk';
 
 export function deviceTopic(deviceId: string, channel: Channel): string {
   return `${TOPIC_ROOT}/${deviceId}/${channel}`;

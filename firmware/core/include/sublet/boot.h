@@ -2,6 +2,7 @@
 #ifndef SUBLET_BOOT_H
 #define SUBLET_BOOT_H
 
+#include "sublet/port.h"
 #include "sublet/program.h"
 
 typedef enum {
@@ -23,6 +24,16 @@ typedef struct {
   const char *digest;
   const sublet_program *programs;
   size_t program_count;
+
+  /* An update must be for the same project, with this security version or a higher one. */
+  const char *project;
+  uint32_t security_version;
+  /* It must be signed by one of these. With none, the image takes no update. */
+  const sublet_public_key *release_keys;
+  size_t release_key_count;
+  uint32_t slot_bytes;
+  /* It came by an update, and has yet to be confirmed. */
+  bool is_on_trial;
 } sublet_image;
 
 typedef struct {
@@ -36,11 +47,14 @@ typedef struct {
   uint32_t snapshot_interval_ms;
   /* How long a new certificate, network or broker has to reach the server. */
   uint32_t trial_ms;
+  /* The same, for a new image. */
+  uint32_t image_trial_ms;
 } sublet_boot;
 
 enum {
   SUBLET_USUAL_SNAPSHOT_INTERVAL_MS = 5 * 60 * 1000,
   SUBLET_USUAL_TRIAL_MS = 2 * 60 * 1000,
+  SUBLET_USUAL_IMAGE_TRIAL_MS = 10 * 60 * 1000,
 };
 
 #endif

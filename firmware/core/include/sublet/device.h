@@ -37,6 +37,34 @@ typedef struct {
   uint64_t final_due_us;
 } sublet_uplink;
 
+typedef enum {
+  SUBLET_UPDATE_NONE,
+  SUBLET_UPDATE_DOWNLOADING,
+  /* The spare slot is active, or was until it fell back. */
+  SUBLET_UPDATE_INSTALLING,
+  SUBLET_UPDATE_FAILED,
+} sublet_update_stage;
+
+enum { SUBLET_REASON_SIZE = 24 };
+
+/* The latest attempt at an update. */
+typedef struct {
+  sublet_update_stage stage;
+  uint32_t attempt;
+  char sha256[SUBLET_DIGEST_SIZE];
+  char digest[SUBLET_DIGEST_SIZE];
+  uint32_t size;
+  uint32_t received_bytes;
+  uint32_t interruptions;
+  char reason[SUBLET_REASON_SIZE];
+
+  /* The rest is not stored. */
+  bool is_offered;
+  bool is_on_trial;
+  uint32_t unanswered_count;
+  uint64_t fetch_due_us;
+} sublet_update;
+
 typedef struct {
   uint64_t began_us;
   /* The rounds are over. What is left is to report, if that is due, and to sleep. */
@@ -64,6 +92,7 @@ typedef struct {
   sublet_link link;
   sublet_connection connection;
   sublet_uplink uplink;
+  sublet_update update;
   sublet_wake wake;
 } sublet_device;
 

@@ -24,6 +24,8 @@ enum {
   SUBLET_MAX_SNAPSHOTS = 16,
 
   SUBLET_MAX_INCOMING_BYTES = 40 * 1024,
+  /* Of an image, in one message. Whole flash sectors. */
+  SUBLET_CHUNK_BYTES = 16 * 1024,
   SUBLET_MAX_KEPT_BYTES = 32,
   SUBLET_MAX_LOG_BYTES = 120,
   SUBLET_MAX_RANDOM_BYTES = 256,

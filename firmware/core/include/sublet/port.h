@@ -25,6 +25,17 @@ void sublet_port_wait(uint64_t until_us);
 /* Unpredictable even when the radio is off: epochs are drawn from it. */
 void sublet_port_random(void *bytes, size_t size);
 
+/* A P-256 public key, uncompressed: 4, X and Y. */
+typedef struct {
+  uint8_t point[65];
+} sublet_public_key;
+
+enum { SUBLET_SHA256_BYTES = 32, SUBLET_SIGNATURE_BYTES = 64 };
+
+/* ECDSA over the SHA-256 of `message`. The signature is R and S, big-endian. */
+bool sublet_port_verify(const sublet_public_key *key, const char *message, size_t size,
+                        const uint8_t signature[SUBLET_SIGNATURE_BYTES]);
+
 /* Storage. Keys have at most 15 characters. */
 
 typedef enum {
@@ -49,6 +60,8 @@ typedef enum {
   SUBLET_CHANNEL_STATUS,
   SUBLET_CHANNEL_DESIRED,
   SUBLET_CHANNEL_ACK,
+  SUBLET_CHANNEL_FETCH,
+  SUBLET_CHANNEL_CHUNK,
 } sublet_channel;
 
 /* NULL stands for the factory's value. The strings last only for the call. */
@@ -60,7 +73,7 @@ typedef struct {
 } sublet_link_settings;
 
 typedef enum {
-  /* The broker has confirmed the subscriptions to `desired` and `ack`. */
+  /* The broker has confirmed the subscriptions to `desired`, `ack` and `chunk`. */
   SUBLET_LINK_UP,
   /* The attempt failed, or the connection ended. */
   SUBLET_LINK_DOWN,
@@ -112,6 +125,23 @@ void sublet_port_context_leave(void);
 
 /* Wipes and frees the stack of a context that is not running. */
 void sublet_port_context_destroy(sublet_context *context);
+
+/* Image slots. The spare one is whichever is not running. */
+
+/* Erases what it needs to. `offset` is a multiple of SUBLET_CHUNK_BYTES, and may come again. */
+bool sublet_port_slot_write(uint32_t offset, const uint8_t *bytes, size_t size);
+
+/* Of the first `size` bytes, as they read back. */
+bool sublet_port_slot_sha256(uint32_t size, uint8_t sha256[SUBLET_SHA256_BYTES]);
+
+/*
+ * The next boot runs the spare slot, on trial. Any reset before sublet_port_image_confirm then goes
+ * back to this image. False, with nothing changed, if the bootloader would not run it.
+ */
+bool sublet_port_slot_activate(uint32_t size);
+
+/* Ends the running image's trial: it stays. */
+bool sublet_port_image_confirm(void);
 
 /* Power. Both keep retained memory. */
 

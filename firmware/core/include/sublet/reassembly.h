@@ -28,7 +28,7 @@ typedef struct {
 
 typedef enum {
   SUBLET_PIECE_TAKEN,
-  /* Not for `desired` or `ack`, or not the piece that was due. */
+  /* Not for `desired`, `ack` or `chunk`, or not the piece that was due. */
   SUBLET_PIECE_IGNORED,
   /* The event is filled in: a whole message, or once for each that is over the limit. */
   SUBLET_PIECE_GAVE_EVENT,

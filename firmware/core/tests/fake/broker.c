@@ -1,4 +1,5 @@
 #include "server.h"
+#include "slots.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -94,6 +95,7 @@ bool sublet_port_publish(sublet_channel channel, const char *payload, size_t siz
   if (channel == SUBLET_CHANNEL_STATUS) remember(server.birth, sizeof server.birth, payload);
   const bool is_heard = !server.loses_reports && strcmp(server.broker_url, STRANGER) != 0;
   if (channel == SUBLET_CHANNEL_REPORT && is_heard) server_take_report(payload);
+  if (channel == SUBLET_CHANNEL_FETCH) slots_serve(payload);
   return true;
 }
 

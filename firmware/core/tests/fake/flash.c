@@ -29,16 +29,19 @@ static char *copy_of(const void *data, size_t size) {
   return memcpy(copy, data, size);
 }
 
-static bool write_record(const char *key, const void *data, size_t size) {
+bool flash_begin_write(void) {
   if (world.is_dead || flash.is_broken) return false;
   if (++flash.writes == flash.fatal_write) die(flash.fatal_reset);
-  if (world.is_dead && !flash.fatal_write_lands) return false;
+  return !world.is_dead || flash.fatal_write_lands;
+}
+
+static bool write_record(const char *key, const void *data, size_t size) {
+  if (!flash_begin_write()) return false;
 
   record *stored = record_of(key);
   free(stored->data);
   stored->data = data != NULL ? copy_of(data, size) : NULL;
   stored->size = size;
-  flash.bytes_written += size;
   return true;
 }
 

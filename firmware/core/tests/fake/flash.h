@@ -6,7 +6,6 @@
 typedef struct {
   /* Stores and erases. */
   unsigned writes;
-  size_t bytes_written;
   bool is_broken;
 
   /* The device dies at the write of this number, counted from one. */
@@ -16,6 +15,9 @@ typedef struct {
 } fake_flash;
 
 extern fake_flash flash;
+
+/* Counts a write, and says whether it takes effect. */
+bool flash_begin_write(void);
 
 /* The stored text, or NULL. */
 const char *flash_value(const char *key);

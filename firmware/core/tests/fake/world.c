@@ -2,6 +2,7 @@
 #include "flash.h"
 #include "programs.h"
 #include "server.h"
+#include "slots.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -66,6 +67,7 @@ static void boot_until_alive(void) {
     world.booted_us = world.now_us;
     world.boots++;
     world.is_dead = false;
+    slots_choose_image(&world.boot.image);
     sublet_device_start(&world.device, &world.retained, &world.boot);
   }
 }
@@ -87,9 +89,14 @@ int world_open(void **state) {
   (void)state;
   world = (fake_world){
       .knows_time = true,
-      .boot.image = {"linux", "1.0 \"test\"", IMAGE_A, TEST_PROGRAMS, TEST_PROGRAM_COUNT},
+      .boot.image.chip = "linux",
+      .boot.image.version = "1.0 \"test\"",
+      .boot.image.digest = IMAGE_A,
+      .boot.image.programs = TEST_PROGRAMS,
+      .boot.image.program_count = TEST_PROGRAM_COUNT,
       .boot.task_memory_bytes = 128 * 1024,
       .boot.snapshot_interval_ms = SUBLET_USUAL_SNAPSHOT_INTERVAL_MS,
+      .boot.image_trial_ms = SUBLET_USUAL_IMAGE_TRIAL_MS,
       .boot.trial_ms = SUBLET_USUAL_TRIAL_MS,
   };
   memset(truths, 0, sizeof truths);
@@ -97,6 +104,7 @@ int world_open(void **state) {
   sublet_port_random(&world.retained, sizeof world.retained);
   programs_reset();
   server_open();
+  slots_open();
   reset_now(SUBLET_RESET_POWER_ON);
   return 0;
 }
