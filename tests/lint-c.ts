@@ -12,7 +12,7 @@ const ROOTS = ['firmware', 'infra', 'tests'];
 const NOT_OURS = /\/(node_modules|build|managed_components)\//;
 /** Its headers come only with ESP-IDF. */
 const NEEDS_ESP_IDF = /^firmware\/ports\/esp-idf\//;
-const IS_TENANT_CODE = /^firmware\/(examples|sdk)\//;
+const IS_TENANT_CODE = /^firmware\/(examples\/|sdk\/|bench\/\w+_program\.c$)/;
 
 const INCLUDE_DIRS = ['core/include', 'core/src', 'core/wasm', 'core/tests', 'ports/linux'];
 const TENANT_FLAGS = ['--target=wasm32', '-mbulk-memory', '-ffreestanding', '-Ifirmware/sdk/c'];

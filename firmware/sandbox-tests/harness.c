@@ -14,9 +14,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sublet/calls.h"
 #include "sublet/sandbox.h"
 
-enum { CALL_SLEEP = 2, CALL_TIME = 3, CALL_UPTIME = 4 };
 enum { MAX_TASKS = 4, MAX_RESULTS = 20000, WATCHED_STACK_BYTES = 16 * 1024 };
 
 typedef struct {
@@ -50,7 +50,6 @@ static const uint8_t *watched_memory;
 static size_t watched_bytes;
 static size_t unwiped_bytes;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 void __real_free(void *block);
 
 void __wrap_free(void *block) {
@@ -59,7 +58,6 @@ void __wrap_free(void *block) {
   }
   __real_free(block);
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* It blocks no signal, so it would get the timer's if that went to the whole process. */
 static void *stand_by(void *unused) {
@@ -91,9 +89,9 @@ static void create(task *self, char *description) {
 }
 
 static void answer(task *self, sublet_call *call) {
-  if (call->number == CALL_TIME) call->result = self->input;
-  if (call->number == CALL_UPTIME) call->result = self->count++;
-  if (call->number != CALL_SLEEP) return;
+  if (call->number == SUBLET_CALL_TIME_MS) call->result = self->input;
+  if (call->number == SUBLET_CALL_UPTIME_US) call->result = self->count++;
+  if (call->number != SUBLET_CALL_SLEEP_MS) return;
   if (self->result_count == MAX_RESULTS) fail("too many results");
   self->results[self->result_count++] = call->arguments[0];
 }

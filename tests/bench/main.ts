@@ -2,6 +2,7 @@ import { Argument, program } from 'commander';
 import { benchBilling } from './billing.ts';
 import { benchControl } from './control.ts';
 import { benchEnrol } from './enrol.ts';
+import { benchFirmware } from './firmware.ts';
 import { benchIngest } from './ingest.ts';
 
 const benchmarks = {
@@ -9,6 +10,7 @@ const benchmarks = {
   enrol: benchEnrol,
   billing: benchBilling,
   control: benchControl,
+  firmware: benchFirmware,
 };
 
 await program

@@ -42,6 +42,20 @@ function hugeFrame(): string {
     (func (export "run") (call $huge (i32.wrap_i64 (call $input)))))`;
 }
 
+/** wabt's text parser cannot nest as deep as its translator, so this one is made of bytes. */
+export function deeplyNested(levels: number): Uint8Array {
+  const [block, noResult, f64Const, drop, end] = [0x02, 0x40, 0x44, 0x1a, 0x0b];
+  const sized = (bytes: number[]) => [128 + (bytes.length % 128), bytes.length >> 7, ...bytes];
+  const repeated = (bytes: number[]) => Array.from({ length: levels }, () => bytes).flat();
+  const innermost = [f64Const, ...new Uint8Array(Float64Array.of(Math.PI).buffer), drop];
+  const body = [0, ...repeated([block, noResult]), ...innermost, ...repeated([end]), end];
+
+  const codeSection = 10;
+  const empty = assemble('(module (func (export "run")))');
+  const beforeCode = empty.subarray(0, empty.indexOf(codeSection));
+  return Uint8Array.from([...beforeCode, codeSection, ...sized([1, ...sized(body)])]);
+}
+
 export const HOSTILE_MARK = 'intruder';
 
 /** Names that would break out of a comment, a string, a path or a command. */

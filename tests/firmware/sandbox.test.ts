@@ -3,6 +3,7 @@ import { mkdtempSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { MODULE_LIMITS } from '@sublet/api/programs/rules/refusals';
 import { compilePrograms } from '@sublet/infra/firmware/compile-programs';
 import { findCompiler, findTool, SANITIZER_FLAGS } from '@sublet/infra/firmware/toolchain';
 import { confine } from '@sublet/infra/firmware/translate/confine';
@@ -13,6 +14,7 @@ import { buildHarness, MEMORY_BYTES, type Task } from './sandbox-harness.ts';
 import {
   actionNumber,
   assemble,
+  deeplyNested,
   HOSTILE_MARK,
   HUGE_FRAME_VALUES,
   MODULES,
@@ -221,6 +223,19 @@ describe('compiling programs', () => {
 
   test('builds an image with no programs', async () => {
     expect(await compile([])).toMatchObject({ objects: [expect.any(String)], programs: [] });
+  });
+
+  test('compiles the oddest modules that an upload accepts', async () => {
+    const yields = '(import "sublet" "yield" (func))';
+    const modules = [
+      assemble('(module (func (export "run")))'),
+      assemble(`(module ${yields} (export "run" (func 0)) (start 0))`),
+      assemble(`(module ${yields} ${yields} (table funcref (elem 0 1)) (func (export "run")))`),
+      // wasm2c has a small stack of its own, which this limit protects.
+      deeplyNested(MODULE_LIMITS['levels of nested blocks']),
+    ];
+    const programs = modules.map((wasm, index) => ({ id: String(index).repeat(16), wasm }));
+    expect((await compile(programs)).objects).toHaveLength(modules.length + 1);
   });
 
   test('keeps one copy of the code that two programs share', async () => {

@@ -107,10 +107,4 @@ typedef struct {
 #define wasm_rt_allocate_funcref_table(declared, entries, most_entries)                            \
   (*(declared) = (wasm_rt_funcref_table_t){((sublet_instance *)instance)->table, (entries)})
 
-static inline uint32_t wasm_rt_grow_funcref_table(const wasm_rt_funcref_table_t *table,
-                                                  uint32_t more_entries, wasm_rt_funcref_t value) {
-  (void)value;
-  return more_entries == 0 ? table->size : UINT32_MAX;
-}
-
 #endif

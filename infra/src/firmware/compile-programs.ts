@@ -4,18 +4,14 @@ import { join, resolve } from 'node:path';
 import { inspectModule } from '@sublet/api/programs/rules/module';
 import { inParallel } from '../simulator/in-parallel.ts';
 import { errorMessage, StackError } from '../system/errors.ts';
+import type { ImageProgram } from './image.ts';
 import { openCompiler } from './translate/compiler.ts';
 import { confine } from './translate/confine.ts';
 import { programTable, type TableEntry } from './translate/program-table.ts';
 import { wasm2c } from './translate/wasm2c.ts';
 
-export interface ProgramModule {
-  id: string;
-  wasm: Uint8Array;
-}
-
 export interface CompileOptions {
-  programs: readonly ProgramModule[];
+  programs: readonly ImageProgram[];
   /** A gcc for the target. */
   cc: string;
   cflags: readonly string[];
@@ -30,7 +26,7 @@ export interface CompiledPrograms {
 
 type Compile = Awaited<ReturnType<typeof openCompiler>>;
 
-function checkIds(programs: readonly ProgramModule[]): void {
+function checkIds(programs: readonly ImageProgram[]): void {
   const seen = new Set<string>();
   for (const { id } of programs) {
     if (!/^[0-9a-f]{16}$/.test(id)) {
@@ -41,7 +37,7 @@ function checkIds(programs: readonly ProgramModule[]): void {
   }
 }
 
-async function compileProgram({ id, wasm }: ProgramModule, compile: Compile) {
+async function compileProgram({ id, wasm }: ImageProgram, compile: Compile) {
   try {
     const { sha256 } = inspectModule(wasm);
     const name = `program${sha256}`;

@@ -1,15 +1,14 @@
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { cached } from '../../programs/cache.ts';
 import { StackError } from '../../system/errors.ts';
+import { repositoryRoot } from '../../system/host.ts';
 import { run } from '../../system/run.ts';
 import { contentKey } from './content-key.ts';
 import { measureObject } from './object-file.ts';
+import { runBounded } from './run-bounded.ts';
 
-const TIMEOUT_MS = 300_000;
-
-const CORE_DIR = fileURLToPath(new URL('../../../../firmware/core', import.meta.url));
+const CORE_DIR = join(repositoryRoot, 'firmware/core');
 const HEADER_DIRS = [join(CORE_DIR, 'wasm'), join(CORE_DIR, 'include')];
 
 /** They follow the target's own flags, and so override them. */
@@ -67,7 +66,7 @@ export async function openCompiler(cc: string, cflags: readonly string[]) {
       await writeFile(sourceFile, source);
       // The scratch folder's random name must not make two builds differ.
       const args = [`-ffile-prefix-map=${scratch}=.`, '-c', sourceFile];
-      await run(cc, [...flags, ...args, '-o', join(draft, 'program.o')], { timeout: TIMEOUT_MS });
+      await runBounded(cc, [...flags, ...args, '-o', join(draft, 'program.o')]);
     });
     const file = join(dir, 'program.o');
     return {

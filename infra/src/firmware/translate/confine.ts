@@ -59,10 +59,20 @@ function checkStackBeforeCalls(name: string, code: string): string {
     if (!needsCheck || !callsTenantCode.test(body)) return whole;
     return `${firstLine}  SUBLET_CHECK_STACK;\n${body}`;
   });
-  if (functionsSeen === 0 || functionsSeen !== code.split('FUNC_PROLOGUE;').length - 1) {
+  if (functionsSeen !== code.split('FUNC_PROLOGUE;').length - 1) {
     throw unexpectedOutput('a function has an unknown shape');
   }
   return checked;
+}
+
+/** wasm2c defines an import's wrapper twice if a module imports it twice. */
+function dropRepeatedWrappers(code: string): string {
+  const seen = new Set<string>();
+  return code.replace(DEFINITION, (whole, firstLine: string) => {
+    if (seen.has(firstLine)) return '';
+    seen.add(firstLine);
+    return whole;
+  });
 }
 
 function defineImport([name, { number, parameters, result }]: [string, HostCall]): string {
@@ -97,6 +107,7 @@ export function confine(translation: Translation): ConfinedProgram {
   const declarations = declare(translation);
   const [macros, rest] = splitAt(source, '\nDEFINE_LOAD(i32_load,');
   const [helpers, code] = splitAt(rest, '\nFUNC_TYPE_T(w2c_');
+  if (!macros.includes('#define FUNC_PROLOGUE')) throw unexpectedOutput('it has no prologues');
   const parts = [
     macros.replace(`#include "${name}.h"`, () => declarations),
     `typedef ${name}_instance sublet_instance;`,
@@ -104,7 +115,7 @@ export function confine(translation: Translation): ConfinedProgram {
     `struct w2c_${HOST_MODULE};`,
     ...[...HOST_CALLS].map(defineImport),
     helpers,
-    checkStackBeforeCalls(name, code),
+    checkStackBeforeCalls(name, dropRepeatedWrappers(code)),
     defineEntries(translation),
   ];
   return { declarations, source: parts.join('\n') };

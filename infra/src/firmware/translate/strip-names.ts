@@ -1,7 +1,7 @@
 const HEADER_BYTES = 8;
 const CUSTOM_SECTION = 0;
 const EXPORT_SECTION = 7;
-const FUNCTION_EXPORT = 0;
+const RUN = Buffer.from('run');
 
 class Cursor {
   private position = 0;
@@ -51,20 +51,15 @@ function encodeSized(bytes: Buffer): Buffer {
   return Buffer.concat([encodeNumber(bytes.length), bytes]);
 }
 
-/** Other functions stay exported, because an export is one way to declare a `ref.func`. */
-function renameExports(section: Buffer): Buffer {
-  const cursor = new Cursor(section);
-  const entries = [];
+function onlyRun(exports: Buffer): Buffer {
+  const cursor = new Cursor(exports);
   for (let left = cursor.number(); left > 0; left--) {
-    const isRun = cursor.sized().equals(Buffer.from('run'));
-    const kind = cursor.byte();
-    const index = cursor.number();
-    if (kind !== FUNCTION_EXPORT) continue;
-
-    const name = Buffer.from(isRun ? 'run' : `export${left}`);
-    entries.push(Buffer.concat([encodeSized(name), Buffer.of(kind), encodeNumber(index)]));
+    const name = cursor.sized();
+    const kind = cursor.take(1);
+    const index = encodeNumber(cursor.number());
+    if (name.equals(RUN)) return Buffer.concat([encodeNumber(1), encodeSized(RUN), kind, index]);
   }
-  return Buffer.concat([encodeNumber(entries.length), ...entries]);
+  throw new Error('The module does not export "run".');
 }
 
 /**
@@ -78,7 +73,7 @@ export function stripNames(wasm: Uint8Array): Buffer {
     const id = cursor.byte();
     const section = cursor.sized();
     if (id === CUSTOM_SECTION) continue;
-    const kept = id === EXPORT_SECTION ? renameExports(section) : section;
+    const kept = id === EXPORT_SECTION ? onlyRun(section) : section;
     parts.push(Buffer.of(id), encodeSized(kept));
   }
   return Buffer.concat(parts);

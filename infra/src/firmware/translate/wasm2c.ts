@@ -2,11 +2,9 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { cached } from '../../programs/cache.ts';
-import { run } from '../../system/run.ts';
 import { contentKey } from './content-key.ts';
+import { runBounded } from './run-bounded.ts';
 import { stripNames } from './strip-names.ts';
-
-const TIMEOUT_MS = 120_000;
 
 const require = createRequire(import.meta.url);
 
@@ -25,10 +23,7 @@ export async function wasm2c(wasm: Uint8Array, name: string): Promise<Translatio
   const dir = await cached(`translation-${key}`, async ({ draft }) => {
     await writeFile(join(draft, 'module.wasm'), nameless);
     const args = ['module.wasm', '--module-name', name, '--disable-simd', '--output', `${name}.c`];
-    await run(process.execPath, [require.resolve('wabt/bin/wasm2c'), ...args], {
-      cwd: draft,
-      timeout: TIMEOUT_MS,
-    });
+    await runBounded(process.execPath, [require.resolve('wabt/bin/wasm2c'), ...args], draft);
   });
   return {
     name,

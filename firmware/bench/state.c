@@ -1,0 +1,5 @@
+/* What a port sets aside for the core. It is compiled only to be measured. */
+#include "sublet/device.h"
+
+sublet_device device;
+sublet_retained retained;
