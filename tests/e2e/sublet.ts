@@ -39,6 +39,7 @@ export async function startSublet() {
   return {
     url,
     mqttUrl,
+    token,
     api,
     owner: { email, password },
 

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdtemp, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { resetPassword } from '@sublet/api/access/bootstrap';
@@ -27,9 +27,10 @@ afterAll(async () => {
   await rm(dataDir, { recursive: true, force: true });
 });
 
-function startDemo() {
+function startDemo(env = {}) {
   const child = spawn(process.execPath, ['--import', 'tsx', 'infra/src/demo/main.ts', dataDir], {
     cwd: repositoryRoot,
+    env: { ...process.env, ...env },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const closed = once(child, 'close');
@@ -47,7 +48,7 @@ function startDemo() {
     const rows = printed.split('\n').filter((line) => line.includes('@'));
     return rows.map((line) => line.trim().split(/ +/));
   }
-  return { stop, signIns };
+  return { stop, signIns, printed: () => printed };
 }
 
 async function devicesWithGaps() {
@@ -110,6 +111,31 @@ async function expectControlStagedOnce() {
   expect((await app.api.get('/fleets/demo-fields/settings')).settings.batteryMah).toBe(19_000);
 }
 
+async function expectVirtualDevicesRunning() {
+  const programs = async () =>
+    (await app.api.get('/programs')).items
+      .map(({ task, state, runningCount }) => `${task} ${state} ${runningCount}`)
+      .sort();
+  await expect
+    .poll(programs, PATIENT)
+    .toEqual([
+      'demo-checksum running 3',
+      'demo-moving-average running 3',
+      'demo-moving-average uploaded 0',
+      'demo-thermostat running 3',
+      'demo-wake-counter running 1',
+    ]);
+}
+
+/** Those that run one of this demo's images. */
+async function virtualProcesses() {
+  const pids = (await readdir('/proc')).filter((name) => /^\d+$/.test(name));
+  const commands = await Promise.all(
+    pids.map((pid) => readFile(`/proc/${pid}/cmdline`, 'utf8').catch(() => '')),
+  );
+  return commands.filter((command) => command.startsWith(join(dataDir, 'demo/images')));
+}
+
 /** A device that is busy through every hour and has nothing staged. */
 async function hourlyActivity(from, to) {
   const query = new URLSearchParams({ device: 'demo-street-01', interval: 'hour', from, to });
@@ -129,14 +155,18 @@ test('the demo survives being killed, and what users do to it', { timeout: 600_0
   await expect.poll(() => total('/devices'), { ...PATIENT, interval: 10 }).toBeGreaterThan(0);
   await killedEnrolling.stop('SIGKILL');
 
-  const killedLoading = startDemo();
+  const killedLoading = startDemo({ PATH: dataDir });
   const signIns = await killedLoading.signIns();
   expect(signIns.map(([role]) => role)).toEqual(['manufacturer', 'operator', 'viewer', 'tenant']);
   for (const [role, email, password] of signIns) {
     expect((await createBrowser(app.url).signIn(email, password)).body.role).toBe(role);
   }
   expect((await stat(join(dataDir, 'demo/passwords.json'))).mode & 0o777).toBe(0o600);
+  await expect
+    .poll(killedLoading.printed, PATIENT)
+    .toMatch(/^The demo goes on without virtual devices\. There is no working C compiler\./m);
   await expect.poll(() => hourlyActivity(from, to), PATIENT).toContain(HOUR_MS);
+  expect(await total('/devices?search=demo-virtual')).toBe(0);
   await killedLoading.stop('SIGKILL');
 
   const viewer = (await app.api.get('/users')).items.find(({ role }) => role === 'viewer');
@@ -180,13 +210,33 @@ test('the demo survives being killed, and what users do to it', { timeout: 600_0
     'demo-doubtful not_placed',
     'demo-doubtful tier_not_given',
   ]);
+  await expectVirtualDevicesRunning();
   await expect
     .poll(() => app.api.get('/overview'), PATIENT)
     .toMatchObject({
-      devices: { total: 59, simulated: 59, never: 1, offline: 3 },
+      devices: { total: 63, simulated: 63, never: 1, offline: 3 },
       tenants: 4,
       attention: { clockFlaggedDevices: 1, devicesWithBans: 7, devicesRefused: 1 },
     });
   await expectControlStagedOnce();
-  expect(await resumed.stop('SIGTERM')).toBe(0);
+
+  expect(await virtualProcesses()).not.toEqual([]);
+  await resumed.stop('SIGKILL');
+  await expect.poll(virtualProcesses, PATIENT).toEqual([]);
+
+  const images = () => app.api.get('/fleets/demo-virtual/images').then(({ items }) => items);
+  const [built] = await images();
+  const epoch = async () => (await app.api.get('/devices/demo-virtual-01/state')).lastReport.epoch;
+  const lastEpoch = await epoch();
+  const restarted = startDemo();
+  await expect.poll(epoch, PATIENT).not.toBe(lastEpoch);
+  expect(await images()).toEqual([built]);
+
+  const [waiting] = (await app.api.get('/programs?status=waiting')).items;
+  await app.api.post(`/programs/${waiting.id}/approve`);
+  await expect
+    .poll(() => app.api.get(`/programs/${waiting.id}`), PATIENT)
+    .toMatchObject({ state: 'running', runningCount: 3 });
+  expect(await restarted.stop('SIGTERM')).toBe(0);
+  await expect.poll(virtualProcesses, PATIENT).toEqual([]);
 });

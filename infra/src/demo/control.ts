@@ -53,7 +53,7 @@ const REQUEST = {
 };
 
 /** Done already, or a user has changed what it needs. Either way the demo goes on without it. */
-async function unlessRefused(work: Promise<unknown>): Promise<void> {
+export async function unlessRefused(work: Promise<unknown>): Promise<void> {
   try {
     await work;
   } catch (error) {
@@ -61,7 +61,11 @@ async function unlessRefused(work: Promise<unknown>): Promise<void> {
   }
 }
 
-async function changeSettings(api: ApiClient, fleet: string, changes: Partial<FleetSettings>) {
+export async function changeSettings(
+  api: ApiClient,
+  fleet: string,
+  changes: Partial<FleetSettings>,
+) {
   const path = `/fleets/${fleet}/settings`;
   const { settings } = fleetWithSettings.parse(await api.get(path));
   await api.put(path, { ...settings, ...changes });

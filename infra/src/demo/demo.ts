@@ -14,6 +14,7 @@ import { type Member, reportLive } from './live.ts';
 import { type Memory, once, openMemory } from './memory.ts';
 import { isHeldBack, stageNextInvoices } from './month-ends.ts';
 import { describeSignIns, installUsers } from './sign-ins.ts';
+import { runVirtualDevices } from './virtual/run.ts';
 
 const RETRY_HISTORY_MS = 30 * SECOND_MS;
 
@@ -63,5 +64,9 @@ export async function runDemo(dataDir: string, access: Access): Promise<void> {
   }
 
   console.log("The demo's devices are simulated. Their history fills in, newest first.");
-  await Promise.all([reportLive(members, memory, startMs), fillInThePast()]);
+  await Promise.all([
+    reportLive(members, memory, startMs),
+    fillInThePast(),
+    runVirtualDevices({ api, memory, dataDir, mqttUrl: access.mqttUrl }),
+  ]);
 }

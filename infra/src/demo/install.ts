@@ -24,7 +24,11 @@ export async function installTenants(api: ApiClient): Promise<void> {
   for (const tenant of DEMO_TENANTS) await create(api, '/tenants', tenant);
 }
 
-async function enrol(api: ApiClient, { credentials }: Memory, device: DemoDevice): Promise<void> {
+export async function enrol(
+  api: ApiClient,
+  { credentials }: Memory,
+  device: Pick<DemoDevice, 'id' | 'name' | 'tags'> & { fleet: string },
+): Promise<void> {
   const { id, name, fleet, tags } = device;
   if (credentials.value[id]) return;
 

@@ -30,12 +30,15 @@ const progress = z.object({
       'invoices',
       'settings',
       'control',
+      'virtual-fleets',
     ]),
   ),
   /** No device's time after this has been reported, or promised to a gap. */
   claimedUntilMs: z.int().optional(),
   /** By device, oldest first. */
   gaps: z.record(z.string(), z.array(gap)),
+  /** By fleet, the programs in the image that was built and recorded last. */
+  images: z.record(z.string(), z.array(z.string())).default({}),
 });
 
 export interface Stored<Value> {
@@ -64,7 +67,7 @@ export type Memory = Awaited<ReturnType<typeof openMemory>>;
 export async function openMemory(dataDir: string, nowMs: number) {
   const dir = join(dataDir, 'demo');
   await mkdir(dir, { recursive: true, mode: 0o700 });
-  const fresh = { beganMs: nowMs, done: [], gaps: {} };
+  const fresh = { beganMs: nowMs, done: [], gaps: {}, images: {} };
   return {
     passwords: await openFile(join(dir, 'passwords.json'), z.record(z.string(), z.string()), {}),
     credentials: await openFile(join(dir, 'devices.json'), z.record(z.string(), credentials), {}),

@@ -33,7 +33,7 @@ export type ApiClient = ReturnType<typeof createApiClient>;
 
 /** Answers are `unknown`: the caller parses them with the route's schema. */
 export function createApiClient({ url, token }: Pick<Access, 'url' | 'token'>) {
-  async function request(method: string, path: string, type: string, body?: string) {
+  async function request(method: string, path: string, type: string, body?: string | Uint8Array) {
     const response = await fetch(new URL(`/api/v1${path}`, url), {
       method,
       headers: { Authorization: `Bearer ${token}`, 'Content-Type': type },
@@ -63,6 +63,7 @@ export function createApiClient({ url, token }: Pick<Access, 'url' | 'token'>) {
       send('POST', path, 'application/json', JSON.stringify(body)),
     put: (path: string, body: object) =>
       send('PUT', path, 'application/json', JSON.stringify(body)),
+    postModule: (path: string, wasm: Uint8Array) => send('POST', path, 'application/wasm', wasm),
     postCsv: (path: string, csv: string) => send('POST', path, 'text/csv', csv),
   };
 }
