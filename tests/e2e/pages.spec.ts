@@ -19,6 +19,7 @@ const pages = {
   '/tenants/weather/bill': 'CPU time, standard tier',
   '/tasks': 'Banned on 1',
   '/tasks/weather': 'roof-1',
+  '/programs': 'No program is waiting',
   '/requests': 'No request is waiting',
   '/plans': 'Default plan',
   '/plans/editor/new': 'Total before tax',

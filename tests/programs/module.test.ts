@@ -119,10 +119,7 @@ test.each([
   ['--strip-all', Buffer.concat([hello, Buffer.alloc(2 * 1024 * 1024)])],
   ['1001 sections', Buffer.concat([hello, bytes('\0\x01\0'.repeat(1000))])],
   ['4294967295 types', bytes('\0asm\x01\0\0\0\x01\x05\xff\xff\xff\xff\x0f')],
-  [
-    '513 levels of nested blocks',
-    bytes(`\0asm\x01\0\0\0\x0a\x86\x08\x01\x83\x08\0${'\x02\x40'.repeat(513)}`),
-  ],
+  ['161 levels of nested blocks', running('block '.repeat(161) + 'end '.repeat(161))],
 ])('a refusal says: %s', (words, module) => {
   expect(() => inspectModule(module)).toThrow(ModuleError);
   expect(() => inspectModule(module)).toThrow(words);

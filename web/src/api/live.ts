@@ -28,9 +28,11 @@ const topicsByResource: Record<string, string[] | undefined> = {
   'automatic-bans': ['control', 'devices'],
   'standing-placements': ['fleet'],
   requests: ['control', 'fleet'],
+  programs: ['programs', 'fleet'],
   crashes: ['devices'],
   // Counting locks devices, so it is done once for each choice.
   'ban-preview': [],
+  'connection-preview': [],
   session: ['access'],
   users: ['access'],
   tokens: ['access'],
@@ -62,6 +64,7 @@ const topicsByTenantPart: Record<string, string[] | undefined> = {
 /** Routes that differ from the rest of their resource. A week's energy moves slowly. */
 const topicsByPath: Record<string, string[] | undefined> = {
   '/fleets/{id}/settings': ['fleet', 'devices'],
+  '/tasks/{id}/programs': ['programs', 'fleet'],
   '/fleets/{id}/energy': ['fleet', 'repricing'],
   '/tenants/{id}/energy': ['fleet', 'repricing'],
 };

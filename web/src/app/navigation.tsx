@@ -11,6 +11,7 @@ import {
   IconChartBar,
   IconCoins,
   IconCpu,
+  IconFileCode,
   IconFileInvoice,
   IconHistory,
   IconHome,
@@ -81,6 +82,8 @@ const sections: { title?: string; destinations: Destination[] }[] = [
       // A tenant's list of tenants would hold only itself.
       { label: 'Tenants', to: '/tenants', icon: IconBuilding, needs: 'fleet.read' },
       { label: 'Tasks', to: '/tasks', icon: IconSubtask, needs: 'tasks.read' },
+      // A tenant finds its programs on their tasks' pages.
+      { label: 'Programs', to: '/programs', icon: IconFileCode, needs: 'fleet.read' },
       { label: 'Tiers', to: '/tiers', icon: IconStairs, needs: 'tasks.read' },
       { label: 'Requests', to: '/requests', icon: IconInbox, needs: 'tasks.read' },
       { label: 'Bans', to: '/bans', icon: IconBan, needs: 'tasks.read' },

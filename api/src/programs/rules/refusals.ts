@@ -43,16 +43,19 @@ export const MODULE_LIMITS = {
   'bytes in a function': 64 * 1024,
   'locals in a function': 10_000,
   'locals in all': 50_000,
-  'levels of nested blocks': 512,
+  // wasm2c, as npm has it, overruns its own stack a little past 200.
+  'levels of nested blocks': 160,
   'cases in a switch': 4096,
 };
 
 export function withinLimit(what: keyof typeof MODULE_LIMITS, count: number): number {
   const limit = MODULE_LIMITS[what];
   if (count <= limit) return count;
-  throw new ModuleError(
-    `The module has ${count} ${what}, and the limit is ${limit}. Compile with -Os, or split it up.`,
-  );
+  const advice =
+    what === 'levels of nested blocks'
+      ? 'A switch nests a level for each case: split up one of over 150 cases.'
+      : 'Compile with -Os, or split it up.';
+  throw new ModuleError(`The module has ${count} ${what}, and the limit is ${limit}. ${advice}`);
 }
 
 const MAX_QUOTED_LENGTH = 60;

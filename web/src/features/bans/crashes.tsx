@@ -7,12 +7,18 @@ import { type Column, DataTable } from '../../ui/data-table.tsx';
 import { BanButton } from '../../ui/domain/ban-dialog.tsx';
 import { TwoLines } from '../../ui/domain/ban-table.tsx';
 import { DeviceName, TaskName } from '../../ui/domain/names.tsx';
-import { Count, RelativeTime } from '../../ui/figures.tsx';
+import { describeTrap } from '../../ui/domain/trap-words.ts';
+import { Count, Muted, RelativeTime } from '../../ui/figures.tsx';
 import { optionsOf, SelectFilter } from '../../ui/filters.tsx';
 import { Panel } from '../../ui/panel.tsx';
 import { Empty } from '../../ui/states.tsx';
 
 const longerPeriods = { '168': 'Last 7 days', '720': 'Last 30 days' };
+
+function causeOf({ lastTrap, lastMessage }: Schemas['CrashGroup']): string | null {
+  if (lastTrap === null) return lastMessage;
+  return lastMessage ? `${describeTrap(lastTrap)}: ${lastMessage}` : describeTrap(lastTrap);
+}
 
 export function Crashes() {
   const mayBan = useSession().may('fleet.write');
@@ -24,8 +30,17 @@ export function Crashes() {
     {
       header: 'Task',
       width: '40%',
-      cell: ({ task, lastMessage }) => (
-        <TwoLines first={<TaskName id={task} />} second={lastMessage} />
+      cell: (group) => <TwoLines first={<TaskName id={group.task} />} second={causeOf(group)} />,
+    },
+    {
+      header: 'Program',
+      cell: ({ program, programLabel }) => (
+        <span
+          title={program ?? undefined}
+          style={{ whiteSpace: 'normal', overflowWrap: 'anywhere' }}
+        >
+          {programLabel ?? program ?? <Muted />}
+        </span>
       ),
     },
     {
@@ -50,7 +65,7 @@ export function Crashes() {
   return (
     <Panel
       title="Crashes"
-      description="By task, across the fleet."
+      description="By task and program, across the fleet."
       flush
       actions={
         <SelectFilter
@@ -65,7 +80,7 @@ export function Crashes() {
         label="Crashes"
         source={{ data: data?.items, error, refetch }}
         columns={columns}
-        rowKey={({ task }) => task}
+        rowKey={({ task, program }) => `${task}/${program ?? ''}`}
         empty={<Empty icon={IconShieldCheck} title="No crashes in this period" />}
       />
     </Panel>

@@ -2,6 +2,7 @@ import { Group, Text } from '@mantine/core';
 import { IconCircleCheck } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../../api/client.ts';
+import { useApi } from '../../api/queries.ts';
 import { plural } from '../../lib/format.ts';
 import { ButtonLink } from '../../ui/buttons.tsx';
 import { Panel, PanelRow } from '../../ui/panel.tsx';
@@ -54,6 +55,17 @@ function concernsOf({ attention, devices }: Schemas['Overview']): Concern[] {
   ];
 }
 
+function useWaitingPrograms(): Concern {
+  const count = useApi('/programs', { query: { status: 'waiting', limit: 1 } }).data?.total ?? 0;
+  return {
+    count,
+    title: `${plural(count, 'program')} waiting`,
+    why: 'None runs before it is approved.',
+    tone: 'warn',
+    action: { label: 'Review', to: '/programs' },
+  };
+}
+
 export function Attention({
   overview,
   alerts,
@@ -61,7 +73,7 @@ export function Attention({
   overview: Schemas['Overview'];
   alerts: ReactNode;
 }) {
-  const all = [...useBillingConcerns(), ...concernsOf(overview)];
+  const all = [...useBillingConcerns(), useWaitingPrograms(), ...concernsOf(overview)];
   const concerns = all.filter(({ count }) => count > 0);
   return (
     <Panel title="Needs attention" flush>

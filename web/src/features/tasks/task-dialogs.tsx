@@ -1,4 +1,4 @@
-import { NumberInput, SimpleGrid, TextInput } from '@mantine/core';
+import { NumberInput, type NumberInputProps, SimpleGrid, TextInput } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { type Closable, FormDialog } from '../../ui/dialogs.tsx';
 import { ID_HINT, TenantSelect, TierSelect } from '../../ui/domain/pickers.tsx';
@@ -28,7 +28,18 @@ function sizesOf({ stackBytes, memoryBytes, codeBytes }: Sizes) {
   };
 }
 
-function SizeFields({ field }: { field: (name: SizeName) => Field<number | string> }) {
+interface SizeFieldsProps {
+  field: (name: SizeName) => Field<number | string>;
+  hasProgram?: boolean;
+}
+
+function SizeFields({ field, hasProgram = false }: SizeFieldsProps) {
+  const measured = {
+    disabled: true,
+    description: 'Set by its program.',
+    inputWrapperOrder: ['label', 'input', 'description', 'error'],
+  } satisfies NumberInputProps;
+
   return (
     <SimpleGrid cols={3} spacing="xs">
       {(Object.keys(sizeLabels) as SizeName[]).map((name) => (
@@ -40,6 +51,7 @@ function SizeFields({ field }: { field: (name: SizeName) => Field<number | strin
           allowNegative={false}
           allowDecimal={false}
           {...field(name)}
+          {...(hasProgram && name === 'codeBytes' && measured)}
         />
       ))}
     </SimpleGrid>
@@ -92,7 +104,10 @@ export function EditTaskDialog({ task, onClose }: Closable & { task: Schemas['Ta
   return (
     <PreviewedDialog title={`Edit ${task.id}`} form={form} preview={preview} onClose={onClose}>
       <TierSelect {...preview.checked(form.field('tier'))} />
-      <SizeFields field={(name) => preview.checked(form.field(name))} />
+      <SizeFields
+        hasProgram={task.program !== null}
+        field={(name) => preview.checked(form.field(name))}
+      />
     </PreviewedDialog>
   );
 }

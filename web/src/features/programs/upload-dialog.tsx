@@ -1,0 +1,102 @@
+import { NumberInput, SimpleGrid, TextInput } from '@mantine/core';
+import { api, unwrap } from '../../api/client.ts';
+import { formatBytes } from '../../lib/format.ts';
+import { type Closable, FormDialog } from '../../ui/dialogs.tsx';
+import { toast } from '../../ui/toast.ts';
+import { refuseField, useForm } from '../../ui/use-form.ts';
+import { ModuleField } from './module-field.tsx';
+import { nameOf, type Program } from './words.ts';
+
+/** A number input holds text while it is empty. */
+interface Values {
+  module: File | null;
+  label: string;
+  stackBytes: number | string;
+  memoryBytes: number | string;
+}
+
+/** The API's limit. A larger file is not worth sending. */
+const MAX_MODULE_BYTES = 2 * 1024 * 1024;
+
+const wholeBytes = { hideControls: true, allowNegative: false, allowDecimal: false };
+
+function sizeOf(typed: number | string): number | undefined {
+  return typed === '' ? undefined : Number(typed);
+}
+
+async function upload(task: string, { module, label, stackBytes, memoryBytes }: Values) {
+  if (!module) throw refuseField('module', 'Choose the .wasm file that your compiler wrote.');
+  if (module.size > MAX_MODULE_BYTES) {
+    const limit = formatBytes(MAX_MODULE_BYTES);
+    throw refuseField('module', `The file is over the limit of ${limit}. Link with --strip-all.`);
+  }
+  const bytes = await module.arrayBuffer().catch(() => {
+    throw refuseField('module', 'The file has changed since you chose it. Choose it again.');
+  });
+
+  const query = { label, stackBytes: sizeOf(stackBytes), memoryBytes: sizeOf(memoryBytes) };
+  return unwrap(
+    api.POST('/tasks/{id}/programs', {
+      params: { path: { id: task }, query },
+      headers: { 'Content-Type': 'application/wasm' },
+      body: module.name,
+      bodySerializer: () => bytes,
+    }),
+  );
+}
+
+interface UploadProps extends Closable {
+  task: string;
+  /** A new version most likely needs what this one did. */
+  current: Program | null | undefined;
+}
+
+export function UploadDialog({ task, current, onClose }: UploadProps) {
+  const initial: Values = {
+    module: null,
+    label: '',
+    stackBytes: current?.stackBytes ?? '',
+    memoryBytes: current?.memoryBytes ?? '',
+  };
+  const form = useForm({
+    initial,
+    submit: (values) => upload(task, values),
+    onDone(program) {
+      toast(`Uploaded ${nameOf(program)}. It is waiting for approval.`);
+      onClose();
+    },
+  });
+
+  return (
+    <FormDialog
+      title={`Upload a program for ${task}`}
+      submitLabel="Upload"
+      form={form}
+      onClose={onClose}
+    >
+      <ModuleField {...form.field('module')} />
+      <TextInput
+        label="Label"
+        description="Optional. A version, say."
+        maxLength={100}
+        {...form.field('label')}
+      />
+      <SimpleGrid cols={2} spacing="xs">
+        <NumberInput
+          label="Stack (bytes)"
+          description="For nested calls."
+          placeholder="4096"
+          {...wholeBytes}
+          {...form.field('stackBytes')}
+        />
+        <NumberInput
+          label="Memory (bytes)"
+          description="For data and heap."
+          placeholder="From the module"
+          {...wholeBytes}
+          {...form.field('memoryBytes')}
+        />
+      </SimpleGrid>
+    </FormDialog>
+  );
+}
