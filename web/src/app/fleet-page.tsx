@@ -1,6 +1,7 @@
 import { Link, useParams } from '@tanstack/react-router';
 import type { Schemas } from '../api/client.ts';
 import { useApi } from '../api/queries.ts';
+import { FleetConnectionPanel } from '../features/devices/connection-panels.tsx';
 import { EnergyPanel, ShortestLife } from '../features/fleets/fleet-energy.tsx';
 import { PowerPanel, SchedulingPanel } from '../features/fleets/settings-panels.tsx';
 import { CapacityPanel } from '../features/placing/capacity-panel.tsx';
@@ -44,6 +45,7 @@ function Fleet({ fleet, settings, pendingCount }: Schemas['FleetWithSettings']) 
           <>
             <EnergyPanel source={energy} />
             <StandingPanel of={{ fleet: fleet.id }} />
+            <FleetConnectionPanel fleet={fleet} />
           </>
         }
         side={

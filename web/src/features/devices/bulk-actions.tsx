@@ -1,4 +1,6 @@
-import { Text } from '@mantine/core';
+import { Button, Menu, Text } from '@mantine/core';
+import { IconChevronDown } from '@tabler/icons-react';
+import { useState } from 'react';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { formatCount, plural } from '../../lib/format.ts';
 import { type Closable, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
@@ -12,6 +14,8 @@ import {
 } from '../../ui/domain/pickers.tsx';
 import { toast } from '../../ui/toast.ts';
 import { refuseField, useForm } from '../../ui/use-form.ts';
+import { RenewDialog, RestartDialog } from './connection-dialogs.tsx';
+import { NetworkDialog } from './network-dialog.tsx';
 
 const labels = {
   place: 'Place task',
@@ -103,6 +107,42 @@ function BulkDialog({
   );
 }
 
+const connectionActions = [
+  { label: 'Restart', Dialog: RestartDialog },
+  { label: 'Change network', Dialog: NetworkDialog },
+  { label: 'Renew certificates', Dialog: RenewDialog },
+];
+
+function ConnectionMenu({ devices, count, onDone }: Target) {
+  const [chosen, choose] = useState<(typeof connectionActions)[number]>();
+  return (
+    <>
+      <Menu withInitialFocusPlaceholder={false}>
+        <Menu.Target>
+          <Button size="xs" rightSection={<IconChevronDown size={14} aria-hidden />}>
+            Connection
+          </Button>
+        </Menu.Target>
+        <Menu.Dropdown>
+          {connectionActions.map((action) => (
+            <Menu.Item key={action.label} onClick={() => choose(action)}>
+              {action.label}
+            </Menu.Item>
+          ))}
+        </Menu.Dropdown>
+      </Menu>
+      {chosen && (
+        <chosen.Dialog
+          devices={devices}
+          name={plural(count, 'device')}
+          onDone={onDone}
+          onClose={() => choose(undefined)}
+        />
+      )}
+    </>
+  );
+}
+
 export function BulkActions(target: Target) {
   const changes = (Object.keys(labels) as Action[]).map((action) => (
     <DialogButton
@@ -117,6 +157,7 @@ export function BulkActions(target: Target) {
     <>
       <BanButton size="xs" target={{ devices: target.devices }} onDone={target.onDone} />
       {changes}
+      <ConnectionMenu {...target} />
     </>
   );
 }

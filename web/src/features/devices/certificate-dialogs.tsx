@@ -43,10 +43,12 @@ export function RotateDialog({ device, onIssued, onClose }: IssuingProps & { dev
 interface RevokeDialogProps extends Closable {
   device: string;
   serial: string;
+  /** No other key has a valid certificate. */
   isLast: boolean;
+  sharesKey: boolean;
 }
 
-export function RevokeDialog({ device, serial, isLast, onClose }: RevokeDialogProps) {
+export function RevokeDialog({ device, serial, isLast, sharesKey, onClose }: RevokeDialogProps) {
   async function revoke(): Promise<string> {
     await unwrap(
       api.POST('/devices/{id}/certificates/{serial}/revoke', {
@@ -63,9 +65,11 @@ export function RevokeDialog({ device, serial, isLast, onClose }: RevokeDialogPr
       action={revoke}
       onClose={onClose}
     >
+      {sharesKey &&
+        'Every other certificate for the same key is revoked with it, the one in use too. '}
       The device is disconnected within seconds.{' '}
       {isLast
-        ? 'This is its only valid certificate, so it stays locked out until it is given a new one.'
+        ? `${sharesKey ? 'It has no other key' : 'This is its only valid certificate'}, so it stays locked out until it is given a new one.`
         : 'It can return with another of its valid certificates.'}{' '}
       This cannot be undone.
     </Confirm>

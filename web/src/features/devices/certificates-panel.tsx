@@ -15,9 +15,11 @@ const states = {
   revoked: <Status tone="neutral">Revoked</Status>,
 };
 
+const renewals = { offered: 'renewal not confirmed', confirmed: 'renewal', superseded: 'replaced' };
+
 export function CertificatesPanel({ device }: { device: Schemas['DeviceDetail'] }) {
   const mayChange = useSession().may('fleet.write');
-  const validCount = device.certificates.filter(({ state }) => state === 'valid').length;
+  const valid = device.certificates.filter(({ state }) => state === 'valid');
 
   return (
     <Panel
@@ -35,7 +37,7 @@ export function CertificatesPanel({ device }: { device: Schemas['DeviceDetail'] 
         )
       }
     >
-      {device.certificates.map(({ serial, state, expiresAt, revokedAt }) => (
+      {device.certificates.map(({ serial, keyId, renewal, state, expiresAt, revokedAt }) => (
         <PanelRow key={serial}>
           <Group wrap="nowrap" justify="space-between">
             <div>
@@ -47,16 +49,21 @@ export function CertificatesPanel({ device }: { device: Schemas['DeviceDetail'] 
               </Group>
               <Text size="xs" c="dimmed">
                 {revokedAt ? 'Since' : 'Until'} <Time at={revokedAt ?? expiresAt} />
+                {renewal && `, ${renewals[renewal]}`}
               </Text>
             </div>
             {mayChange && state === 'valid' && (
               <DialogButton
                 size="compact-xs"
+                flex="none"
                 dialog={(close) => (
                   <RevokeDialog
                     device={device.id}
                     serial={serial}
-                    isLast={validCount === 1}
+                    isLast={valid.every((other) => other.keyId === keyId)}
+                    sharesKey={valid.some(
+                      (other) => other.keyId === keyId && other.serial !== serial,
+                    )}
                     onClose={close}
                   />
                 )}

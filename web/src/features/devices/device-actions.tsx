@@ -5,6 +5,7 @@ import { type Closable, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
 import { ArchiveButton } from '../../ui/domain/archive-button.tsx';
 import { FleetSelect, TagsField } from '../../ui/domain/pickers.tsx';
 import { useForm } from '../../ui/use-form.ts';
+import { RestartDialog } from './connection-dialogs.tsx';
 
 type Device = Schemas['Device'];
 
@@ -43,6 +44,14 @@ export function DeviceActions({ device }: { device: Device }) {
         dialog={(close) => <EditDialog device={device} onClose={close} />}
       >
         Edit
+      </DialogButton>
+      <DialogButton
+        disabledBecause={archivedReason(device)}
+        dialog={(close) => (
+          <RestartDialog devices={{ ids: [device.id] }} name={device.id} onClose={close} />
+        )}
+      >
+        Restart
       </DialogButton>
       <ArchiveButton
         name={device.id}

@@ -18,12 +18,14 @@ import { Loaded } from '../../ui/states.tsx';
 import { Label } from '../../ui/status.tsx';
 import { BatteryPanel } from './battery-panel.tsx';
 import { CertificatesPanel } from './certificates-panel.tsx';
+import { DeviceConnectionPanel } from './connection-panels.tsx';
 import { DesiredPanel } from './desired-panel.tsx';
 import { DeviceActions } from './device-actions.tsx';
 import { DeviceCharts } from './device-charts.tsx';
 import { DeviceNotices, RefusalsPanel } from './device-problems.tsx';
 import { DeviceTasks } from './device-tasks.tsx';
 import { DeviceTimeline } from './device-timeline.tsx';
+import { HealthPanel } from './health-panel.tsx';
 
 interface DeviceProps {
   device: Schemas['DeviceDetail'];
@@ -106,6 +108,7 @@ function DeviceView({ device, state }: DeviceProps) {
         main={
           <>
             <DesiredPanel id={device.id} state={state} />
+            <DeviceConnectionPanel id={device.id} />
             <DeviceCharts device={device.id} range={range} activity={activity} />
             <RefusalsPanel refusals={state.refusals} />
             <DeviceTimeline id={device.id} />
@@ -114,6 +117,7 @@ function DeviceView({ device, state }: DeviceProps) {
         side={
           <>
             <Details device={device} state={state} />
+            <HealthPanel state={state} />
             <BatteryPanel device={device} />
             <CertificatesPanel device={device} />
           </>

@@ -16,6 +16,7 @@ import { Panel } from '../../ui/panel.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { Status } from '../../ui/status.tsx';
 import { archivedReason } from './device-actions.tsx';
+import { describeProgramState } from './firmware-words.ts';
 
 type State = Schemas['DeviceState'];
 type Placement = Schemas['Placement'];
@@ -34,8 +35,9 @@ function banChangeOf(task: string, { banned }: State, told: DesiredState | undef
 function rowsOf(placements: Placement[], state: State, told: DesiredState | undefined) {
   const { lastReport, banned, writtenOff } = state;
   const marks = lastReport?.tasks ?? [];
+  const programs = state.inventory?.tasks ?? [];
   const tasks = new Set(
-    [...placements, ...marks, ...banned, ...writtenOff].map(({ task }) => task),
+    [...placements, ...marks, ...programs, ...banned, ...writtenOff].map(({ task }) => task),
   );
 
   return [...tasks].sort().map((task) => {
@@ -48,6 +50,7 @@ function rowsOf(placements: Placement[], state: State, told: DesiredState | unde
       tier: placement?.tier ?? own[0]?.tier,
       ticks: own.length > 0 ? sum(own.map(({ ticks }) => ticks)) : undefined,
       isHeld: own.some(({ held }) => held),
+      program: programs.find(isThis),
       ban: banned.find(isThis),
       banChange: banChangeOf(task, state, told),
       writtenOffTicks: writtenOff.find(isThis)?.ticks,
@@ -89,6 +92,17 @@ function RowState({ row }: { row: Row }) {
   );
 }
 
+function ProgramState({ row: { program } }: { row: Row }) {
+  if (!program) return <Muted />;
+  return (
+    <span title={program.program ? `Program ${program.program}` : undefined}>
+      <Status tone={program.state === 'ready' ? 'good' : 'warn'}>
+        {describeProgramState(program.state)}
+      </Status>
+    </span>
+  );
+}
+
 function RowActions({ placement, ban }: { placement: Placement; ban: Row['ban'] }) {
   const { task, device } = placement;
   return (
@@ -114,6 +128,7 @@ export function DeviceTasks({ device, state }: { device: Schemas['Device']; stat
     },
     { header: 'Tier', cell: ({ tier }) => (tier ? <TierName id={tier} /> : <Muted />) },
     { header: 'State', cell: (row) => <RowState row={row} /> },
+    { header: 'Program', hidden: !state.inventory, cell: (row) => <ProgramState row={row} /> },
     {
       header: 'CPU',
       kind: 'figure',

@@ -4,10 +4,12 @@ import type { Schemas } from '../../api/client.ts';
 import { usePagedList } from '../../api/queries.ts';
 import { sentenceCase } from '../../lib/format.ts';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
+import { describeTrap } from '../../ui/domain/trap-words.ts';
 import { Muted, Time } from '../../ui/figures.tsx';
 import { Panel } from '../../ui/panel.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { Dot, type Tone } from '../../ui/status.tsx';
+import { describeEvent, describeMessage } from './firmware-words.ts';
 
 type Entry = Schemas['TimelineEntry'];
 
@@ -31,6 +33,11 @@ const knownKinds = new Map<string, [label: string, tone: Tone]>([
   ['ban.lift', ['Ban lifted', 'neutral']],
   ['ban.clear_automatic', ['Automatic ban cleared', 'neutral']],
   ['certificate.rotate', ['Certificate issued', 'neutral']],
+  ['certificate.renew', ['Certificate renewal sent', 'neutral']],
+  ['device.restart', ['Restart ordered', 'neutral']],
+  ['connection.change', ['Connection settings sent', 'neutral']],
+  ['connection.retry', ['Connection settings sent again', 'neutral']],
+  ['connection.withdraw', ['Connection change withdrawn', 'neutral']],
   ['certificate.revoke', ['Certificate revoked', 'warn']],
 ]);
 
@@ -39,7 +46,8 @@ const sources = { device: 'Device', server: 'Sublet', user: 'User' };
 function EventName({ entry: { kind, source } }: { entry: Entry }) {
   // A device chooses its own words, so they never get the look of the server's.
   const known = source === 'device' ? undefined : knownKinds.get(kind);
-  const [label, tone] = known ?? [sentenceCase(kind), 'neutral'];
+  const plain = source === 'device' ? describeEvent(kind) : sentenceCase(kind);
+  const [label, tone] = known ?? [plain, 'neutral'];
   return (
     <Group gap="xs" wrap="nowrap">
       <Dot tone={tone} />
@@ -48,18 +56,27 @@ function EventName({ entry: { kind, source } }: { entry: Entry }) {
   );
 }
 
+function Detail({ entry: { kind, task, message, trap, program } }: { entry: Entry }) {
+  const parts = [
+    trap && `${describeTrap(trap)} (${trap})`,
+    message && describeMessage(kind, message),
+    program && `program ${program}`,
+  ].filter(Boolean);
+  return (
+    <Text inherit miw={160} style={{ whiteSpace: 'normal', overflowWrap: 'anywhere' }}>
+      {task}
+      {task && parts.length > 0 && ': '}
+      <Muted>{parts.join(' · ')}</Muted>
+    </Text>
+  );
+}
+
 const columns: Column<Entry>[] = [
   { header: 'When', cell: ({ at }) => <Time at={at} /> },
   { header: 'Event', cell: (entry) => <EventName entry={entry} /> },
   {
     header: 'Detail',
-    cell: ({ task, message }) => (
-      <Text inherit miw={160} style={{ whiteSpace: 'normal', overflowWrap: 'anywhere' }}>
-        {task}
-        {task && message && ': '}
-        <Muted>{message}</Muted>
-      </Text>
-    ),
+    cell: (entry) => <Detail entry={entry} />,
   },
   { header: 'From', secondary: true, cell: ({ source }) => <Muted>{sources[source]}</Muted> },
 ];
