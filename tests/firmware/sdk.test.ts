@@ -56,6 +56,9 @@ void run(void) {
   memmove(bytes + 1, bytes, 4);
   sublet_log(bytes);
   sublet_log_number("Order", memcmp("a\\x80", "a\\x01", 2) > 0 && memcmp("ab", "ac", 1) == 0);
+  uint64_t squares = 0;
+  for (uint64_t i = 0, count = (uint64_t)sublet_uptime_us(); i < count; i++) squares += i * i;
+  sublet_log_number("Squares", (int64_t)squares);
   sublet_random(bytes, 4);
 }`;
 
@@ -76,6 +79,7 @@ export function run(): void {
   log('x'.repeat(200));
 }
 
+export function recurse(): void { const link = new Link('', null); recurse(); log(link.label); }
 export function keepText(): void { keep(new WithText()); }
 export function readPastTheEnd(): i32 { return [1, 2][2]; }
 
@@ -128,19 +132,22 @@ describe.concurrent('the SDKs', () => {
       `${'x'.repeat(115)} 1234`,
       'aabcdf',
       'Order 1',
+      `Squares ${(41_999n * 42_000n * 83_999n) / 6n}`,
     ]);
   });
 
   test('AssemblyScript logs ASCII, and says why it aborts', () => {
-    const { run, keepText, readPastTheEnd, logs } = instantiate(inAssemblyScript);
+    const { run, recurse, keepText, readPastTheEnd, logs } = instantiate(inAssemblyScript);
     run();
     expect(readPastTheEnd).toThrow('unreachable');
     expect(keepText).toThrow('unreachable');
+    expect(recurse).toThrow('unreachable');
     expect(logs).toEqual([
       '1 ? true',
       'x'.repeat(120),
       expect.stringMatching(/^Index out of range ~lib\/array.ts:\d+$/),
       expect.stringContaining('keep: numbers only'),
+      'Out of locals',
     ]);
   });
 
@@ -197,12 +204,12 @@ describe('sublet compile', () => {
       source(name, text).then((file) => sublet(['compile', file], { INIT_CWD: dir }).ended);
     const [mistyped, idle] = await Promise.all([
       refusal('mistyped.ts', 'export function run(): void {\n  missing();\n}'),
-      refusal('idle.c', 'int main(void) { return 0; }'),
+      refusal('idle.ts', "export function run(): void { console.log('text'); }"),
     ]);
 
     expect(mistyped.output).toMatch(/Cannot find name 'missing'[^]*mistyped.ts\(2,3\)/);
     expect(mistyped.output).not.toContain('node_modules');
-    expect(idle.output).toContain('exports no function "run"');
+    expect(idle.output).toContain('imports the function "env.console.log"');
     expect([mistyped.code, idle.code]).toEqual([1, 1]);
     await expect(readFile(join(dir, 'idle.wasm'))).rejects.toThrow('ENOENT');
   });

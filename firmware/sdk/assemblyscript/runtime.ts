@@ -35,6 +35,8 @@ class Header {
 // cut from the top of the compiler's stack, and a program that reserves that least has a heap.
 const heapStart: usize = __heap_base - FIRST_HEAP_BYTES;
 __stack_pointer -= FIRST_HEAP_BYTES;
+// This also has the handler compiled in time: asc adds its own stack checks too late to compile it.
+if (__heap_base - __data_end <= FIRST_HEAP_BYTES) __sublet_abort(0, 0, 0, 0);
 
 let heapEnd: usize = heapStart;
 let firstFree: usize = 0;
@@ -222,11 +224,7 @@ function __free(bytes: usize): void {
   if (bytes >= heapStart) headerOf(bytes).link = UNMARKED;
 }
 
-/** A failed assertion or a throw. It takes addresses, as the shadow stack may be what is full. */
-@global
-function __sublet_abort(message: usize, file: usize, line: u32, column: u32): void {
-  // The program ends here, so its frames can make room for these.
-  __stack_pointer = heapStart;
+function logCause(message: usize, file: usize, line: u32): void {
   if (message) append(changetype<string>(message));
   if (file) {
     appendCode(0x20);
@@ -235,6 +233,17 @@ function __sublet_abort(message: usize, file: usize, line: u32, column: u32): vo
     appendNumber(line);
   }
   send();
+}
+
+/** A failed assertion or a throw. It holds no reference, as the shadow stack may be what is full. */
+@global
+function __sublet_abort(message: usize, file: usize, line: u32, column: u32): void {
+  const isOutOfLocals = __stack_pointer < __data_end;
+  // The program ends here, so its frames can make room.
+  __stack_pointer = heapStart;
+  // asc leaves its own message for that out of the module.
+  if (isOutOfLocals) logCause(changetype<usize>('Out of locals'), 0, 0);
+  else logCause(message, file, line);
   unreachable();
 }
 

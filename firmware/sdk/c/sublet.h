@@ -44,8 +44,7 @@ SUBLET_HOST_CALL("log") void sublet_log_bytes(const char *text, size_t size);
  */
 SUBLET_HOST_CALL("keep") int sublet_keep(void *bytes, size_t size);
 
-/* The compiler calls the first four by itself, to copy a struct for one. Unused, they cost nothing.
- */
+/* The compiler calls some of these by itself. Those that nothing calls are left out. */
 
 __attribute__((weak)) void *memcpy(void *restrict to, const void *restrict from, size_t size) {
   return __builtin_memcpy(to, from, size);
@@ -77,6 +76,15 @@ __attribute__((weak)) size_t strlen(const char *text) {
   while (text[size] != '\0')
     size++;
   return size;
+}
+
+/* The optimiser needs it to replace a loop of 64-bit sums with a formula. */
+__attribute__((weak)) __uint128_t __multi3(__uint128_t left, __uint128_t right) {
+  __uint128_t product = 0;
+  for (; right != 0; right >>= 1, left <<= 1) {
+    if (right & 1) product += left;
+  }
+  return product;
 }
 
 static inline void sublet_log(const char *text) {

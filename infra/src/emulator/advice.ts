@@ -13,7 +13,7 @@ const TRAP_ADVICE = new Map(
       'It divided the lowest signed integer by -1, or converted a float that is out of range.',
     invalid_conversion: 'It converted NaN to an integer.',
     unreachable:
-      "It stopped itself: a failed assertion, a throw or __builtin_trap(). AssemblyScript logs the cause first; if that is 'stack overflow', raise --locals when you compile.",
+      "It stopped itself: a failed assertion, a throw or __builtin_trap(). AssemblyScript logs the cause first; if that is 'Out of locals', raise --locals when you compile.",
     bad_indirect_call: 'It called through a function pointer that is null or of another type.',
     bad_pointer: 'It gave a host call an address or a size that reaches outside its memory.',
     call_refused: 'It asked a host call for too much: random gives 256 bytes, and keep holds 32.',
