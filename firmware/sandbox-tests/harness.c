@@ -21,6 +21,7 @@ enum { MAX_TASKS = 4, MAX_RESULTS = 20000, WATCHED_STACK_BYTES = 16 * 1024 };
 
 typedef struct {
   sublet_sandbox sandbox;
+  uintptr_t stack_top;
   uint64_t input;
   uint64_t count;
   unsigned long runs_left;
@@ -57,6 +58,24 @@ void __wrap_free(void *block) {
     unwiped_bytes += watched_memory[i] != 0;
   }
   __real_free(block);
+}
+
+/* It sends the creation of contexts here too, so that stacks are not judged by the sandbox's word.
+ */
+static void (*sandbox_entry)(void *);
+
+static void note_stack_top(void *sandbox) {
+  ((task *)sandbox)->stack_top = (uintptr_t)__builtin_frame_address(0);
+  sandbox_entry(sandbox);
+}
+
+sublet_context *__real_sublet_port_context_create(void (*entry)(void *), void *argument,
+                                                  size_t stack_bytes);
+
+sublet_context *__wrap_sublet_port_context_create(void (*entry)(void *), void *argument,
+                                                  size_t stack_bytes) {
+  sandbox_entry = entry;
+  return __real_sublet_port_context_create(note_stack_top, argument, stack_bytes);
 }
 
 /* It blocks no signal, so it would get the timer's if that went to the whole process. */
@@ -111,9 +130,8 @@ static bool give_turn(task *self, uint64_t slice_us) {
 }
 
 /* How far below its own stack the task wrote. A new stack is all zeros. */
-__attribute__((no_sanitize_address)) static size_t overrun_bytes(const sublet_sandbox *sandbox) {
-  if (sandbox->stack_limit == 0) return 0;
-  uintptr_t end = sandbox->stack_limit - sandbox->program->largest_frame_bytes;
+__attribute__((no_sanitize_address)) static size_t overrun_bytes(const task *self) {
+  uintptr_t end = self->stack_top - self->sandbox.stack_bytes;
   size_t depth = WATCHED_STACK_BYTES;
   /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
   while (depth > 0 && *(const uint8_t *)(end - depth) == 0) {
@@ -128,7 +146,7 @@ static void print_and_destroy(task *self) {
   for (size_t i = 0; i < self->result_count; i++) {
     printf("%s%" PRIu32, i > 0 ? "," : "", self->results[i]);
   }
-  printf("],\"preemptions\":%lu,\"overrunBytes\":%zu", self->preemptions, overrun_bytes(sandbox));
+  printf("],\"preemptions\":%lu,\"overrunBytes\":%zu", self->preemptions, overrun_bytes(self));
   if (sandbox->stop == SUBLET_STOP_TRAPPED) printf(",\"trap\":\"%s\"", trap_names[sandbox->trap]);
 
   watched_memory = sandbox->memory;

@@ -47,8 +47,9 @@ export async function buildHarness(outDir: string, cflags: string[]) {
   const cc = await findCompiler();
   const compiled = await compilePrograms({ programs: Object.values(MODULES), cc, cflags, outDir });
   const executable = join(outDir, 'harness');
+  const spies = '-Wl,--wrap=free,--wrap=sublet_port_context_create';
   // Lazy binding would use the tasks' stacks, and hide how far they went themselves.
-  const linking = ['-Wl,--wrap=free,-z,now', '-pthread', '-lrt', '-lm', '-o', executable];
+  const linking = [spies, '-Wl,-z,now', '-pthread', '-lrt', '-lm', '-o', executable];
   const compiling = [...WARNING_FLAGS, ...cflags, '-D_GNU_SOURCE', '-Icore/include'];
   await run(cc, [...compiling, ...SOURCES, ...compiled.objects, ...linking], {
     cwd: fileURLToPath(FIRMWARE_DIR),
