@@ -1,11 +1,14 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdtemp, readdir, rm } from 'node:fs/promises';
 import { createServer } from 'node:http';
-import { once } from 'node:events';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { registerFirmware } from '@sublet/infra/commands/firmware';
+import { registerVirtualDevice } from '@sublet/infra/commands/virtual-device';
 import { LOOPBACK } from '@sublet/infra/system/ports';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { Command } from 'commander';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { countedTicks } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
 import { sublet } from '../support/command.ts';
@@ -15,7 +18,6 @@ import { addProgram, eventually } from './fixture.ts';
 let app;
 let dir;
 let programId;
-let built;
 beforeAll(async () => {
   app = await startApp();
   dir = await mkdtemp(join(tmpdir(), 'sublet build '));
@@ -29,29 +31,39 @@ afterAll(async () => {
   await rm(dir, { recursive: true, force: true });
 });
 
-function command(args, url = app.url()) {
-  return sublet([...args, '--url', url, '--data-dir', dir], { SUBLET_TOKEN: app.token });
+const server = (url = app.url()) => ['--url', url, '--data-dir', dir];
+const command = (args) => sublet([...args, ...server()], { SUBLET_TOKEN: app.token });
+
+/** In this process, which is far quicker for a command that is refused. */
+function attempt(args, url?) {
+  vi.stubEnv('SUBLET_TOKEN', app.token);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const program = new Command().exitOverride();
+  registerFirmware(program);
+  registerVirtualDevice(program);
+  return program.parseAsync([...args, ...server(url)], { from: 'user' });
 }
 
-function build(out, args = [], url?) {
+function buildArgs(out, ...more) {
   const usual = ['--fleet', 'field', '--target', 'linux', '--out', join(dir, out)];
-  return command(['firmware', 'build', ...usual, ...args], url).ended;
+  return ['firmware', 'build', ...usual, ...more];
 }
 
-const buildOnce = () => (built ??= build('image', ['--version', '1.2.3']));
-const runDevice = (id) =>
-  command(['virtual-device', id, '--fleet', 'field', '--image', join(dir, 'image/sublet')]);
+function deviceArgs(id, image = join(dir, 'image/sublet')) {
+  return ['virtual-device', id, '--fleet', 'field', '--image', image];
+}
+
 const programState = async () => (await app.api.get(`/programs/${programId}`)).state;
 const presenceOf = async (id) => (await app.api.get(`/devices/${id}`)).presence;
 
 test("a build releases the fleet's programs, and a virtual device runs them", async () => {
-  const { code, output } = await buildOnce();
+  const { code, output } = await command(buildArgs('image', '--version', '1.2.3')).ended;
   expect(output).toMatch(new RegExp(`${programId} +[\\d,]+ bytes of flash +air`));
   expect(output).toContain(`--image '${join(dir, 'image/sublet')}'`);
   expect(code).toBe(0);
   expect(await programState()).toBe('released');
 
-  const first = runDevice('bench');
+  const first = command(deviceArgs('bench'));
   await first.printed('connected to');
   expect(await app.api.get('/devices/bench')).toMatchObject({ simulated: true, fleet: 'field' });
   await app.api.post('/placements', { task: 'air', device: 'bench' });
@@ -61,7 +73,7 @@ test("a build releases the fleet's programs, and a virtual device runs them", as
   expect((await first.stop('SIGINT')).code).toBe(0);
 
   // What it saved as it stopped is sent when it next starts.
-  const second = runDevice('bench');
+  const second = command(deviceArgs('bench'));
   await eventually(async () => expect(await countedTicks(app, 'task=air')).toBeGreaterThan(0));
   await second.printed('connected to');
   expect(second.output()).not.toContain('Enrolled');
@@ -72,41 +84,31 @@ test("a build releases the fleet's programs, and a virtual device runs them", as
 });
 
 test("a virtual device does not take a board's identity", async () => {
-  await buildOnce();
-  const { code, output } = await runDevice('board').ended;
-  expect([code, output]).toEqual([1, expect.stringContaining('choose another id')]);
+  await expect(attempt(deviceArgs('board', process.execPath))).rejects.toThrow('choose another id');
   expect(await readdir(join(dir, 'virtual-devices/board'))).toEqual([]);
 });
 
 test('a module that is not the approved one is not built', async () => {
   const listing = await app.api.get('/fleets/field/programs');
-  const server = createServer(({ url }, response) => {
+  const mock = createServer(({ url }, response) => {
     response.end(url.includes('/module') ? worker(3) : JSON.stringify(listing));
   });
-  await once(server.listen(0, LOOPBACK), 'listening');
-  onTestFinished(() => void server.close());
+  await once(mock.listen(0, LOOPBACK), 'listening');
+  onTestFinished(() => void mock.close());
 
-  const { code, output } = await build(
-    'swapped',
-    [],
-    `http://${LOOPBACK}:${server.address().port}`,
-  );
-  expect([code, output]).toEqual([1, expect.stringContaining('its SHA-256 differs')]);
+  const url = `http://${LOOPBACK}:${mock.address().port}`;
+  await expect(attempt(buildArgs('swapped'), url)).rejects.toThrow('its SHA-256 differs');
   expect(existsSync(join(dir, 'swapped'))).toBe(false);
 });
 
 test('a wrong request is refused by name, with nothing made', async () => {
-  const missingImage = ['virtual-device', 'ghost', '--image', join(dir, 'none')];
-  const outcomes = await Promise.all([
-    build('refused', ['--version', '1";']),
-    build('refused', ['--production']),
-    build('refused', ['--fleet', 'nowhere']),
-    command(missingImage).ended,
-  ]);
-  const causes = ['A version is', 'are for boards', 'nowhere', 'is not an executable file'];
-  expect(outcomes).toEqual(
-    causes.map((cause) => ({ code: 1, output: expect.stringContaining(cause) })),
-  );
+  const refusals = [
+    [buildArgs('refused', '--version', '1";'), 'A version is'],
+    [buildArgs('refused', '--production'), 'are for boards'],
+    [buildArgs('refused', '--fleet', 'nowhere'), 'nowhere/programs gave 404'],
+    [deviceArgs('ghost', join(dir, 'none')), 'is not an executable file'],
+  ];
+  for (const [args, cause] of refusals) await expect(attempt(args)).rejects.toThrow(cause);
   expect(existsSync(join(dir, 'refused'))).toBe(false);
   expect((await app.api.send('GET', '/devices/ghost')).status).toBe(404);
 });
