@@ -46,11 +46,11 @@ export async function buildEspImage(build: EspBuild): Promise<BuiltImage> {
   const { target, programs, progress = {} } = build;
   const version = checkVersion(build.version);
   const outDir = resolve(build.outDir);
-  const { cc, idf } = findEspIdf(target);
 
   const scratch = await mkdtemp(join(tmpdir(), 'sublet-image-'));
   try {
     const defaults = await writeDefaults(build, scratch);
+    const { cc, idf } = findEspIdf(target);
     await mkdir(outDir, { recursive: true });
     const { cflags } = COMPILERS[target];
     const compiled = await compilePrograms({ programs, cc, cflags, outDir: scratch });
@@ -64,7 +64,11 @@ export async function buildEspImage(build: EspBuild): Promise<BuiltImage> {
       SDKCONFIG_DEFAULTS: defaults.join(';'),
       SUBLET_PROGRAM_OBJECTS: compiled.objects.join(';'),
     }).map(([name, value]) => `-D${name}=${value}`);
-    await runIdf(idf, ['-C', PROJECT_DIR, '-B', buildDir, ...variables, 'build'], build);
+    await run(idf, ['-C', PROJECT_DIR, '-B', buildDir, ...variables, 'build'], {
+      // idf.py refuses a target that differs from the shell's.
+      env: { ...process.env, IDF_TARGET: target },
+      signal: progress.signal,
+    });
 
     const digest = readDigest(await readFile(join(buildDir, APP_FILE)));
     await copyResults(buildDir, outDir);
@@ -129,12 +133,6 @@ async function writeDefaults(build: EspBuild, scratch: string): Promise<string[]
   const own = join(scratch, 'sdkconfig.own');
   await writeFile(own, `${lines.join('\n')}\n`);
   return [...files, own];
-}
-
-async function runIdf(idf: string, args: string[], { target, progress }: EspBuild): Promise<void> {
-  // idf.py refuses a target that differs from the shell's.
-  const env = { ...process.env, IDF_TARGET: target };
-  await run(idf, args, { env, signal: progress?.signal });
 }
 
 /** The hash of the ELF file, which a device reads from the same place in its own image. */

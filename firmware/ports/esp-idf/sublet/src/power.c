@@ -6,6 +6,7 @@
 #include "esp_rtc_time.h"
 #include "esp_sleep.h"
 #include "esp_system.h"
+#include "sublet/port.h"
 #include "tasks.h"
 #include "transport.h"
 

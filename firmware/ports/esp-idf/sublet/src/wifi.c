@@ -108,7 +108,8 @@ void sublet_wifi_leave(void) {
                                                           loss_handler));
     loss_handler = NULL;
   }
-  if (is_on) ESP_ERROR_CHECK_WITHOUT_ABORT(esp_wifi_stop());
+  /* This fails only if the driver never started. */
+  (void)esp_wifi_stop();
   /* Events come in order, so after this one none is left to be taken for the next attempt's. */
   TickType_t began = xTaskGetTickCount();
   while (is_on && xTaskGetTickCount() - began < pdMS_TO_TICKS(STOP_PATIENCE_MS)) {
