@@ -14,13 +14,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sublet/calls.h"
 #include "sublet/sandbox.h"
 
-enum { CALL_SLEEP = 2, CALL_TIME = 3, CALL_UPTIME = 4 };
 enum { MAX_TASKS = 4, MAX_RESULTS = 20000, WATCHED_STACK_BYTES = 16 * 1024 };
 
 typedef struct {
   sublet_sandbox sandbox;
+  uintptr_t stack_top;
   uint64_t input;
   uint64_t count;
   unsigned long runs_left;
@@ -50,7 +51,6 @@ static const uint8_t *watched_memory;
 static size_t watched_bytes;
 static size_t unwiped_bytes;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 void __real_free(void *block);
 
 void __wrap_free(void *block) {
@@ -59,7 +59,24 @@ void __wrap_free(void *block) {
   }
   __real_free(block);
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+/* It sends the creation of contexts here too, so that stacks are not judged by the sandbox's word.
+ */
+static void (*sandbox_entry)(void *);
+
+static void note_stack_top(void *sandbox) {
+  ((task *)sandbox)->stack_top = (uintptr_t)__builtin_frame_address(0);
+  sandbox_entry(sandbox);
+}
+
+sublet_context *__real_sublet_port_context_create(void (*entry)(void *), void *argument,
+                                                  size_t stack_bytes);
+
+sublet_context *__wrap_sublet_port_context_create(void (*entry)(void *), void *argument,
+                                                  size_t stack_bytes) {
+  sandbox_entry = entry;
+  return __real_sublet_port_context_create(note_stack_top, argument, stack_bytes);
+}
 
 /* It blocks no signal, so it would get the timer's if that went to the whole process. */
 static void *stand_by(void *unused) {
@@ -91,9 +108,9 @@ static void create(task *self, char *description) {
 }
 
 static void answer(task *self, sublet_call *call) {
-  if (call->number == CALL_TIME) call->result = self->input;
-  if (call->number == CALL_UPTIME) call->result = self->count++;
-  if (call->number != CALL_SLEEP) return;
+  if (call->number == SUBLET_CALL_TIME_MS) call->result = self->input;
+  if (call->number == SUBLET_CALL_UPTIME_US) call->result = self->count++;
+  if (call->number != SUBLET_CALL_SLEEP_MS) return;
   if (self->result_count == MAX_RESULTS) fail("too many results");
   self->results[self->result_count++] = call->arguments[0];
 }
@@ -113,9 +130,8 @@ static bool give_turn(task *self, uint64_t slice_us) {
 }
 
 /* How far below its own stack the task wrote. A new stack is all zeros. */
-__attribute__((no_sanitize_address)) static size_t overrun_bytes(const sublet_sandbox *sandbox) {
-  if (sandbox->stack_limit == 0) return 0;
-  uintptr_t end = sandbox->stack_limit - sandbox->program->largest_frame_bytes;
+__attribute__((no_sanitize_address)) static size_t overrun_bytes(const task *self) {
+  uintptr_t end = self->stack_top - self->sandbox.stack_bytes;
   size_t depth = WATCHED_STACK_BYTES;
   /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
   while (depth > 0 && *(const uint8_t *)(end - depth) == 0) {
@@ -130,7 +146,7 @@ static void print_and_destroy(task *self) {
   for (size_t i = 0; i < self->result_count; i++) {
     printf("%s%" PRIu32, i > 0 ? "," : "", self->results[i]);
   }
-  printf("],\"preemptions\":%lu,\"overrunBytes\":%zu", self->preemptions, overrun_bytes(sandbox));
+  printf("],\"preemptions\":%lu,\"overrunBytes\":%zu", self->preemptions, overrun_bytes(self));
   if (sandbox->stop == SUBLET_STOP_TRAPPED) printf(",\"trap\":\"%s\"", trap_names[sandbox->trap]);
 
   watched_memory = sandbox->memory;
