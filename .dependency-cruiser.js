@@ -8,6 +8,7 @@ const DOMAINS = [
   'fleet',
   'metering',
   'billing',
+  'releases',
   'control',
   'programs',
   'alerts',
