@@ -25,7 +25,7 @@ const compile = async (name, text) => compileSource(await source(name, text));
 
 function instantiate(wasm) {
   const logs = [];
-  let memory;
+  let memory = null;
   const host = {
     yield() {},
     sleep_ms() {},
