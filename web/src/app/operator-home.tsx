@@ -5,6 +5,7 @@ import { useApi } from '../api/queries.ts';
 import { AlertRows, useOpenAlerts } from '../features/alerts/open-alerts.tsx';
 import { BansPanel } from '../features/bans/bans-panel.tsx';
 import { PresencePanel } from '../features/overview/presence-panel.tsx';
+import { WaitingProgramsPanel } from '../features/programs/waiting-programs-panel.tsx';
 import { OpenRequestsPanel } from '../features/requests/open-requests-panel.tsx';
 import { plural } from '../lib/format.ts';
 import { ButtonLink } from '../ui/buttons.tsx';
@@ -120,6 +121,7 @@ export default function OperatorHome({ overview }: { overview: Schemas['Overview
         main={
           <>
             <OpenAlerts />
+            <WaitingProgramsPanel />
             <BansPanel />
             <OpenRequestsPanel />
           </>

@@ -20,13 +20,17 @@ const SIZES: Record<ReservationMeter, { column: string; perUnit: bigint }> = {
 };
 
 /** Each placement, and each wait for its program, which takes its bytes away again. */
-const PLACED = sql`(
-  SELECT task_id, device_id, since, until, 1 AS sign FROM placements
-  UNION ALL
-  SELECT task_id, device_id, greatest(placements.since, wait.since),
-    least(placements.until, wait.until), -1
-  FROM program_waits AS wait JOIN placements ON placements.id = placement_id
-) AS placed`;
+function placedAndWaiting(scope: TenantScope): RawBuilder<unknown> {
+  // In each branch, since the planner cannot push a join into this union.
+  const inScope = sql`task_id IN (SELECT id FROM tasks WHERE ${withinScope('tenant_id', scope)})`;
+  return sql`(
+    SELECT task_id, device_id, since, until, 1 AS sign FROM placements WHERE ${inScope}
+    UNION ALL
+    SELECT task_id, device_id, greatest(placements.since, wait.since),
+      least(placements.until, wait.until), -1
+    FROM program_waits AS wait JOIN placements ON placements.id = placement_id WHERE ${inScope}
+  ) AS placed`;
+}
 
 /**
  * Every stretch in which a placement lasted, in one period, at one size: `reserved` has its
@@ -46,7 +50,7 @@ export function reservedIn(
       -- A task cannot store secrets yet.
       0 AS secret_bytes,
       (extract(epoch FROM stretch.until - stretch.since) * 1000)::bigint AS ms
-    FROM ${PLACED}
+    FROM ${placedAndWaiting(scope)}
     JOIN (
       SELECT task_id, tenant_id, revision.stack_bytes, revision.memory_bytes, revision.code_bytes,
         CASE WHEN lag(since) OVER in_order IS NOT NULL THEN since END AS since,

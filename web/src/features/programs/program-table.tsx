@@ -82,9 +82,11 @@ interface ProgramTableProps {
   label: string;
   query: Query<'/programs'>;
   empty: ReactNode;
+  /** For half a page's width. */
+  brief?: boolean;
 }
 
-export function ProgramTable({ label, query, empty }: ProgramTableProps) {
+export function ProgramTable({ label, query, empty, brief = false }: ProgramTableProps) {
   const { tenant } = useSession();
   const programs = usePagedList('/programs', { query });
 
@@ -100,11 +102,12 @@ export function ProgramTable({ label, query, empty }: ProgramTableProps) {
       header: 'Tenant',
       width: '16%',
       secondary: true,
-      hidden: Boolean(tenant ?? query.task),
+      hidden: brief || Boolean(tenant ?? query.task),
       cell: (program) => <TenantName id={program.tenant} />,
     },
     {
       header: 'State',
+      hidden: brief,
       width: '10%',
       cell: ({ state }) => <Status tone={tones[state]}>{sentenceCase(state)}</Status>,
     },
@@ -116,6 +119,7 @@ export function ProgramTable({ label, query, empty }: ProgramTableProps) {
     },
     {
       header: 'Code',
+      hidden: brief,
       width: '8%',
       kind: 'figure',
       secondary: true,

@@ -1,4 +1,4 @@
-import { NumberInput, type NumberInputProps, SimpleGrid, TextInput } from '@mantine/core';
+import { NumberInput, SimpleGrid, TextInput } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { type Closable, FormDialog } from '../../ui/dialogs.tsx';
 import { ID_HINT, TenantSelect, TierSelect } from '../../ui/domain/pickers.tsx';
@@ -8,6 +8,8 @@ import { type Field, refuseField, useForm } from '../../ui/use-form.ts';
 
 const sizeLabels = { stackBytes: 'Stack', memoryBytes: 'Memory', codeBytes: 'Code' };
 type SizeName = keyof typeof sizeLabels;
+
+const MEASURED = { readOnly: true, description: 'Set by its program.' };
 
 /** A number input holds text while it is empty. */
 type Sizes = Record<SizeName, number | string>;
@@ -34,12 +36,6 @@ interface SizeFieldsProps {
 }
 
 function SizeFields({ field, hasProgram = false }: SizeFieldsProps) {
-  const measured = {
-    disabled: true,
-    description: 'Set by its program.',
-    inputWrapperOrder: ['label', 'input', 'description', 'error'],
-  } satisfies NumberInputProps;
-
   return (
     <SimpleGrid cols={3} spacing="xs">
       {(Object.keys(sizeLabels) as SizeName[]).map((name) => (
@@ -51,7 +47,7 @@ function SizeFields({ field, hasProgram = false }: SizeFieldsProps) {
           allowNegative={false}
           allowDecimal={false}
           {...field(name)}
-          {...(hasProgram && name === 'codeBytes' && measured)}
+          {...(hasProgram && name === 'codeBytes' && MEASURED)}
         />
       ))}
     </SimpleGrid>
