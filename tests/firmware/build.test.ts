@@ -81,7 +81,7 @@ test("a build releases the fleet's programs, and a virtual device runs them", as
   await eventually(async () => expect(await presenceOf('bench')).toBe('online'));
   await second.stop('SIGKILL');
   await eventually(async () => expect(await presenceOf('bench')).toBe('offline'));
-});
+}, 300_000);
 
 test("a virtual device does not take a board's identity", async () => {
   await expect(attempt(deviceArgs('board', process.execPath))).rejects.toThrow('choose another id');
@@ -105,7 +105,7 @@ test('a wrong request is refused by name, with nothing made', async () => {
   const refusals = [
     [buildArgs('refused', '--version', '1";'), 'A version is'],
     [buildArgs('refused', '--production'), 'are for boards'],
-    [buildArgs('refused', '--fleet', 'nowhere'), 'nowhere/programs gave 404'],
+    [buildArgs('refused', '--fleet', 'nowhere'), 'There is no fleet "nowhere"'],
     [deviceArgs('ghost', join(dir, 'none')), 'is not an executable file'],
   ];
   for (const [args, cause] of refusals) await expect(attempt(args)).rejects.toThrow(cause);

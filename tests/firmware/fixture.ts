@@ -21,7 +21,7 @@ export interface TaskSpec {
 }
 
 /** Tries until the check stops throwing. Unlike `expect.poll`, it suits concurrent tests. */
-export function eventually<Result>(check: () => Result | Promise<Result>, intervalMs = 100) {
+export function eventually<Result>(check: () => Result | Promise<Result>, intervalMs = 200) {
   return vi.waitFor(check, { timeout: 60_000, interval: intervalMs });
 }
 
