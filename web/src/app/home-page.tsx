@@ -13,7 +13,8 @@ const TenantHome = lazy(() => import('./tenant-home.tsx'));
 const MOST_ALERTS = 3;
 
 function OverviewWithAlerts({ overview }: { overview: Schemas['Overview'] }) {
-  const alerts = useOpenAlerts().data ?? [];
+  // The overview has a row of its own for held usage.
+  const alerts = (useOpenAlerts().data ?? []).filter(({ kind }) => kind !== 'held_usage');
   const rows = alerts.length > 0 && <AlertRows alerts={alerts} most={MOST_ALERTS} />;
   return <FleetOverview overview={overview} alerts={rows} />;
 }
