@@ -80,7 +80,7 @@ sublet_stop sublet_sandbox_resume(sublet_sandbox *sandbox, uint64_t until_us) {
   if (sandbox->stop == SUBLET_STOP_TRAPPED) return SUBLET_STOP_TRAPPED;
   sandbox->stop = SUBLET_STOP_PREEMPTED;
   running = sandbox;
-  sublet_port_context_resume(sandbox->context, until_us);
+  sandbox->stolen_us += sublet_port_context_resume(sandbox->context, until_us);
   running = NULL;
   return sandbox->stop;
 }

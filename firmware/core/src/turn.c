@@ -65,10 +65,11 @@ void sublet_run_stint(sublet_device *device, sublet_choice choice) {
 
   const uint64_t began_us = sublet_now_us(device);
   const sublet_stint_end end = hold_cpu(device, task, choice.until_us);
-  // If the port is late to stop a task, the tenant does not pay for that.
-  const uint64_t ended_us = sublet_min(sublet_now_us(device), choice.until_us);
-  sublet_scheduler_charge(&device->scheduler, task, (uint32_t)sublet_excess(ended_us, began_us),
-                          end);
+  // The tenant pays neither for the network's work, nor for a port that is late to stop it.
+  const uint64_t held_us = sublet_excess(sublet_now_us(device), began_us + task->sandbox.stolen_us);
+  const uint64_t used_us = sublet_min(held_us, sublet_excess(choice.until_us, began_us));
+  task->sandbox.stolen_us = 0;
+  sublet_scheduler_charge(&device->scheduler, task, (uint32_t)used_us, end);
 
   // Kept bytes are copied only where the program chose to stop, so they are never half changed.
   const bool is_at_rest = end == SUBLET_STINT_FINISHED || end == SUBLET_STINT_SLEPT;

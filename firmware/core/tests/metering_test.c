@@ -22,6 +22,15 @@ static void a_thousand_turns_of_900_us_are_900_ticks(void **state) {
   assert_int_equal(number_in(reported("tasks", "thrifty", "slices"), NULL), 1001);
 }
 
+static void time_that_the_network_takes_from_a_turn_is_not_billed(void **state) {
+  (void)state;
+  script = yield_a_thousand_times;
+  world.stolen_per_resume_us = 5 * MS;
+  order(TASK("thrifty", "standard", SCRIPTED), "");
+  run_for(2 * MINUTE);
+  assert_int_equal(billed_ticks("thrifty", "standard"), 900);
+}
+
 static void a_sleeping_task_is_not_billed(void **state) {
   (void)state;
   order(TASK("napper", "standard", NAPPER), "");
@@ -123,6 +132,7 @@ static void flash_is_written_once_an_interval_and_not_when_idle(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       WORLD_TEST(a_thousand_turns_of_900_us_are_900_ticks),
+      WORLD_TEST(time_that_the_network_takes_from_a_turn_is_not_billed),
       WORLD_TEST(a_sleeping_task_is_not_billed),
       WORLD_TEST(counters_pass_two_to_the_32),
       WORLD_TEST(a_tier_change_is_billed_from_when_it_is_applied),

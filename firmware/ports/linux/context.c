@@ -143,13 +143,15 @@ static void arm_timer(uint64_t until_us) {
   if (timer_settime(timer, 0, &when, NULL) != 0) abort();
 }
 
-void sublet_port_context_resume(sublet_context *context, uint64_t until_us) {
+uint32_t sublet_port_context_resume(sublet_context *context, uint64_t until_us) {
   /* The timer stays armed through the host calls of one turn. */
   if (until_us != turn_end_us) arm_timer(until_us);
   turn_end_us = until_us;
   current = context;
   sublet_fiber_switch(&dispatcher, &context->fiber);
   current = NULL;
+  /* The network has threads of its own, and other processes are no part of the device. */
+  return 0;
 }
 
 /* The kernel zeroes pages before it gives them out again. */

@@ -117,8 +117,11 @@ typedef struct sublet_context sublet_context;
 sublet_context *sublet_port_context_create(void (*entry)(void *), void *argument,
                                            size_t stack_bytes);
 
-/* Runs the context until it leaves, or is stopped by force when the clock reads `until_us`. */
-void sublet_port_context_resume(sublet_context *context, uint64_t until_us);
+/*
+ * Runs the context until it leaves, or is stopped by force when the clock reads `until_us`. Gives
+ * the microseconds of that for which other work, such as the network's, had the CPU.
+ */
+uint32_t sublet_port_context_resume(sublet_context *context, uint64_t until_us);
 
 /* Called in a context: hands the CPU back to the dispatcher, and returns at the next resume. */
 void sublet_port_context_leave(void);

@@ -54,6 +54,8 @@ typedef struct {
   volatile sublet_stop stop;
   sublet_trap trap;
   sublet_call call;
+  /* Adds up what the port says that other work took. The dispatcher clears it. */
+  uint32_t stolen_us;
 } sublet_sandbox;
 
 /* Runs no tenant code. False, with nothing held, if there is not enough memory. */

@@ -50,10 +50,15 @@ static void switch_context(ucontext_t *from, const ucontext_t *to, const void *s
   __sanitizer_finish_switch_fiber(saved, NULL, NULL);
 }
 
-void sublet_port_context_resume(sublet_context *context, uint64_t until_us) {
+uint32_t sublet_port_context_resume(sublet_context *context, uint64_t until_us) {
   running = context;
   stop_at_us = world.booted_us + until_us;
-  switch_context(&dispatcher, &context->state, context->stack, STACK_BYTES);
+  const uint64_t stolen_us = world.stolen_per_resume_us;
+  world.now_us += stolen_us;
+  if (world.now_us < stop_at_us) {
+    switch_context(&dispatcher, &context->state, context->stack, STACK_BYTES);
+  }
+  return (uint32_t)stolen_us;
 }
 
 void sublet_port_context_leave(void) {

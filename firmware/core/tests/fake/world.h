@@ -27,6 +27,8 @@ typedef struct {
   bool knows_time;
   /* Idling lasts at least this long, so that a test can pass days quickly. */
   uint64_t shortest_wait_us;
+  /* The network takes this much CPU whenever a task is resumed. */
+  uint64_t stolen_per_resume_us;
 
   sublet_boot boot;
   sublet_device device;
