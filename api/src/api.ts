@@ -28,6 +28,7 @@ import { migrate } from './platform/migrate.ts';
 import type { Running, Services } from './platform/services.ts';
 import { useTimescale } from './platform/timescale.ts';
 import { startProgramUpkeep } from './programs/shrink.ts';
+import { startChunkServer } from './releases/chunks/server.ts';
 import { routes } from './routes.ts';
 import { webhookTasks } from './webhooks/deliver.ts';
 
@@ -82,6 +83,7 @@ export async function startApi(config: Config): Promise<Api> {
       startAlertJobs(services).forEach(keep);
       keep(startStandingPlacements(services));
       keep(startProgramUpkeep(services));
+      keep(startChunkServer(services));
       keep(startAccessSweep(services));
       keep(startRevocationEnforcement(services));
       const tasks = [

@@ -11,6 +11,7 @@ import { describeApi } from './platform/http/openapi.ts';
 import { type Route, route } from './platform/http/route.ts';
 import { pricingRoutes } from './pricing/routes.ts';
 import { programRoutes } from './programs/routes.ts';
+import { releaseRoutes } from './releases/routes.ts';
 import { webhookRoutes } from './webhooks/routes.ts';
 
 let document: ReturnType<typeof describeApi> | undefined;
@@ -38,6 +39,7 @@ export const routes: Route[] = [
   ...billingRoutes,
   ...controlRoutes,
   ...programRoutes,
+  ...releaseRoutes,
   ...alertRoutes,
   ...webhookRoutes,
   ...accessRoutes,

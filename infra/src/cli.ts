@@ -4,6 +4,7 @@ import { registerCompile } from './commands/compile.ts';
 import { registerEmulate } from './commands/emulate.ts';
 import { registerFirmware } from './commands/firmware.ts';
 import { registerProvision } from './commands/provision.ts';
+import { registerRelease } from './commands/release.ts';
 import { registerResetPassword } from './commands/reset-password.ts';
 import { registerSimulate } from './commands/simulate.ts';
 import { registerStart } from './commands/start.ts';
@@ -18,6 +19,7 @@ registerProvision(program);
 registerCompile(program);
 registerEmulate(program);
 registerFirmware(program);
+registerRelease(program);
 registerVirtualDevice(program);
 
 try {

@@ -22,6 +22,7 @@ export const rolesByPermission = {
   'tasks.read': EVERYONE,
   'tasks.write': OPERATORS,
   'programs.upload': [...OPERATORS, 'tenant'],
+  'releases.trust': MANUFACTURER,
   'requests.make': BOTH_PARTIES,
   'usage.read': EVERYONE,
   'holds.read': STAFF,

@@ -120,6 +120,18 @@ const whoMay = {
   'GET /fleets/{id}/images': STAFF,
   'POST /fleets/{id}/images': OPERATORS,
 
+  'POST /images/inspect': STAFF,
+  'GET /releases': STAFF,
+  'GET /releases/{id}': STAFF,
+  'GET /releases/{id}/file': OPERATORS,
+  'POST /releases': OPERATORS,
+  'POST /releases/{id}/withdraw': OPERATORS,
+  'POST /releases/{id}/restore': OPERATORS,
+  'GET /firmware-versions': STAFF,
+  'GET /release-keys': STAFF,
+  'POST /release-keys': MANUFACTURER,
+  'POST /release-keys/{id}/retire': MANUFACTURER,
+
   'GET /fleets': STAFF,
   'POST /fleets': OPERATORS,
   'PATCH /fleets/{id}': OPERATORS,
@@ -217,6 +229,7 @@ const CHANGES_NOTHING = [
   'POST /tasks/{id}/preview',
   'POST /fleets/{id}/settings/preview',
   'POST /invitations/inspect',
+  'POST /images/inspect',
   'POST /devices/import/preview',
 ];
 /** Their own tests find their entries. */

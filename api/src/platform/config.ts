@@ -8,6 +8,7 @@ function url(protocol: RegExp, example: string) {
 }
 
 const PORT_RULE = 'must be a port number from 0 to 65535';
+const SLOT_RULE = 'must be the bytes in an application partition, such as 0x1d0000';
 
 const SMTP_EXAMPLE = 'smtps://user:password@mail.example.com:465';
 const SENDER = /^([^<>,\r\n]*<[^\s<>@]+@[^\s<>@]+>|[^\s<>@,]+@[^\s<>@,]+)$/;
@@ -41,6 +42,7 @@ const environment = z.object({
     .url({ protocol: /^smtps?$/, hostname: /./, error: `must be a URL such as ${SMTP_EXAMPLE}` })
     .optional(),
   SUBLET_MAIL_FROM: z.string().regex(SENDER, SENDER_RULE).optional(),
+  SUBLET_SLOT_BYTES: z.coerce.number(SLOT_RULE).int(SLOT_RULE).min(65_536, SLOT_RULE).optional(),
   SUBLET_WEBHOOKS_ALLOW_PRIVATE: z
     .enum(['true', 'false'], 'must be true or false')
     .default('false'),
@@ -83,6 +85,7 @@ export function readConfig(env: Record<string, string | undefined>) {
     logLevel: settings.SUBLET_LOG_LEVEL,
     trustedProxies: settings.SUBLET_TRUST_PROXY,
     smtp: smtpSettings(settings.SUBLET_SMTP_URL, settings.SUBLET_MAIL_FROM),
+    slotBytes: settings.SUBLET_SLOT_BYTES,
     webhooksAllowPrivate: settings.SUBLET_WEBHOOKS_ALLOW_PRIVATE === 'true',
   };
 }

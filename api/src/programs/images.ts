@@ -110,10 +110,19 @@ export async function recordImage(
   await requireFleet(db, fleet);
   await requireApproved(db, contentOf(image).programs);
 
+  // A release that was uploaded first has made the row, without knowing the programs.
+  const isUndescribed = sql<boolean>`
+    NOT EXISTS (SELECT FROM fleet_images WHERE image_digest = ${digest})
+    AND NOT EXISTS (SELECT FROM image_programs WHERE image_digest = ${digest})`;
   const added = await db
     .insertInto('images')
     .values({ digest, target, version, recorded_at: now, recorded_by: by })
-    .onConflict((known) => known.doNothing())
+    .onConflict((known) =>
+      known
+        .column('digest')
+        .doUpdateSet({ recorded_at: now, recorded_by: by })
+        .where(isUndescribed),
+    )
     .returning('digest')
     .executeTakeFirst();
   if (added && programs.length > 0) {
@@ -122,7 +131,11 @@ export async function recordImage(
       program_id: id,
       flash_bytes: flashBytes,
     }));
-    await db.insertInto('image_programs').values(rows).execute();
+    await db
+      .insertInto('image_programs')
+      .values(rows)
+      .onConflict((known) => known.doNothing())
+      .execute();
   }
   await db
     .insertInto('fleet_images')

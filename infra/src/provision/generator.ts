@@ -1,10 +1,9 @@
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { cached } from '../programs/cache.ts';
+import { pythonWith } from '../programs/python.ts';
 import { errorMessage, StackError } from '../system/errors.ts';
-import { findOnPath } from '../system/host.ts';
-import { lastLines, run } from '../system/run.ts';
+import { lastLines } from '../system/run.ts';
 
 const PACKAGE = 'esp-idf-nvs-partition-gen';
 const VERSION = '0.3.0';
@@ -52,28 +51,6 @@ async function startWith(python: string): Promise<Generator> {
   };
 }
 
-async function privatePython(say: (line: string) => void): Promise<string> {
-  const python = findOnPath('python3');
-  if (!python) {
-    throw new StackError(
-      "Espressif's NVS generator needs Python 3. Install it, and run this again.",
-    );
-  }
-  const interpreter = await run(python, ['-c', 'import sys; print(sys.implementation.cache_tag)']);
-
-  const dir = await cached(`${PACKAGE}-${VERSION}-${interpreter.trim()}`, async ({ draft }) => {
-    say(`Installing ${PACKAGE} ${VERSION} into the cache (first time only)`);
-    await run(python, ['-m', 'venv', draft]).catch((error: unknown) => {
-      throw new StackError(
-        `${errorMessage(error)}\nInstall python3-venv, or run this after ESP-IDF's export.sh.`,
-      );
-    });
-    const install = ['-m', 'pip', 'install', '--quiet', `${PACKAGE}==${VERSION}`];
-    await run(join(draft, 'bin/python'), install);
-  });
-  return join(dir, 'bin/python');
-}
-
 /** Prefers the Python of an active ESP-IDF, which needs no download. */
 export async function startGenerator(say: (line: string) => void): Promise<Generator> {
   const idfEnvironment = process.env.IDF_PYTHON_ENV_PATH;
@@ -84,5 +61,5 @@ export async function startGenerator(say: (line: string) => void): Promise<Gener
       say(`Not using ESP-IDF's Python. ${errorMessage(error)}`);
     }
   }
-  return startWith(await privatePython(say));
+  return startWith(await pythonWith(PACKAGE, VERSION, say));
 }

@@ -29,15 +29,18 @@ export class ApiRefusal extends StackError {
   }
 }
 
+type Body = string | Uint8Array | AsyncIterable<Uint8Array>;
+
 export type ApiClient = ReturnType<typeof createApiClient>;
 
 /** Answers are `unknown`: the caller parses them with the route's schema. */
 export function createApiClient({ url, token }: Pick<Access, 'url' | 'token'>) {
-  async function request(method: string, path: string, type: string, body?: string | Uint8Array) {
+  async function request(method: string, path: string, type: string, body?: Body) {
     const response = await fetch(new URL(`/api/v1${path}`, url), {
       method,
       headers: { Authorization: `Bearer ${token}`, 'Content-Type': type },
       body,
+      duplex: 'half',
       signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
     }).catch((error: unknown) => {
       const reason = errorMessage((error as Error).cause ?? error);
@@ -64,6 +67,9 @@ export function createApiClient({ url, token }: Pick<Access, 'url' | 'token'>) {
     put: (path: string, body: object) =>
       send('PUT', path, 'application/json', JSON.stringify(body)),
     postModule: (path: string, wasm: Uint8Array) => send('POST', path, 'application/wasm', wasm),
+    postBytes: (path: string, bytes: Body) => send('POST', path, 'application/octet-stream', bytes),
+    postFile: (path: string, bytes: Uint8Array) =>
+      send('POST', path, 'application/octet-stream', bytes),
     postCsv: (path: string, csv: string) => send('POST', path, 'text/csv', csv),
   };
 }

@@ -63,5 +63,6 @@ export const liveTopic = z.enum([
   'alerts',
   'webhooks',
   'programs',
+  'releases',
 ]);
 export type LiveTopic = z.infer<typeof liveTopic>;

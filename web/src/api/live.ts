@@ -29,6 +29,9 @@ const topicsByResource: Record<string, string[] | undefined> = {
   'standing-placements': ['fleet'],
   requests: ['control', 'fleet'],
   programs: ['programs', 'fleet'],
+  releases: ['releases', 'programs', 'devices'],
+  'release-keys': ['releases'],
+  'firmware-versions': ['releases', 'devices', 'fleet'],
   crashes: ['devices'],
   // Counting locks devices, so it is done once for each choice.
   'ban-preview': [],

@@ -1,6 +1,7 @@
 import type { Desired, DesiredTier } from '@sublet/schemas/mqtt/desired';
 import type { Database } from '../../platform/database.ts';
 import { isAnyOf } from '../../platform/queries.ts';
+import { addOffers } from '../../releases/offers.ts';
 import { addConnections, hidePassword } from '../connection/desired.ts';
 import { bannedBy, type BanInForce } from '../rules/banned.ts';
 
@@ -75,6 +76,7 @@ export async function readDesired(
 ): Promise<Map<string, Desired>> {
   const states = await readWithoutTasks(db, deviceIds);
   await addConnections(db, states, showPassword);
+  await addOffers(db, states);
   const bansOn = await readBansInForce(db, deviceIds);
   const placed = await db
     .selectFrom('placements')

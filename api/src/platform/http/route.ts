@@ -26,7 +26,12 @@ interface Contract<Needs, Params, Query, Body, Answer> {
   /** A JSON body. */
   body?: Body;
   /** A file as the body; the handler finds its bytes in `upload`. */
-  upload?: { contentType: string; limitBytes: number };
+  upload?: {
+    contentType: string;
+    limitBytes: number;
+    /** A refusal to give in place of the general 413. */
+    overLimit?: () => Error;
+  };
   /** By default 200, or 204 when there is no answer. */
   status?: number;
   answer?: Answer;

@@ -21,8 +21,11 @@ function runParser(parser: RequestHandler, request: Request, response: Response)
 async function readBody(route: Route, request: Request, response: Response) {
   if (route.upload) {
     // Browsers and spreadsheets label the same file in many ways, so its content decides.
-    const rawParser = express.raw({ type: () => true, limit: route.upload.limitBytes });
-    await runParser(rawParser, request, response);
+    const { limitBytes, overLimit } = route.upload;
+    const rawParser = express.raw({ type: () => true, limit: limitBytes });
+    await runParser(rawParser, request, response).catch((error: unknown) => {
+      throw overLimit && error instanceof Error && 'limit' in error ? overLimit() : error;
+    });
     return { upload: Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0) };
   }
   if (!route.body) return {};

@@ -1,4 +1,5 @@
 import { createHash, createPublicKey, type KeyObject } from 'node:crypto';
+import { holdsPrivateKey, IS_PRIVATE_KEY } from '@sublet/schemas/http/releases';
 
 const UNCOMPRESSED = 0x04;
 const COORDINATE_BYTES = 32;
@@ -31,4 +32,33 @@ export function keyOfPoint(point: Buffer): KeyObject {
 
 export function keyIdOf(point: Uint8Array): string {
   return createHash('sha256').update(point).digest().toString('hex', 0, KEY_ID_BYTES);
+}
+
+export class KeyError extends Error {}
+
+const PUBLIC_KEY_BLOCK = /-----BEGIN PUBLIC KEY-----([^-]*)-----END PUBLIC KEY-----/g;
+const USE_KEYGEN = 'Use the .pub file that sublet release keygen writes.';
+
+function parsePublicKey(base64: string): KeyObject {
+  try {
+    return createPublicKey({ key: Buffer.from(base64, 'base64'), format: 'der', type: 'spki' });
+  } catch {
+    throw new KeyError('The key is damaged. Copy the whole .pub file again.');
+  }
+}
+
+/** The point of the one public key in a text, however it is wrapped. No refusal quotes the text. */
+export function readPublicKey(text: string): Buffer {
+  if (holdsPrivateKey(text)) throw new KeyError(IS_PRIVATE_KEY);
+  const [block, another] = text.matchAll(PUBLIC_KEY_BLOCK);
+  if (!block) throw new KeyError(`This is not a whole public key in PEM. ${USE_KEYGEN}`);
+  if (another) throw new KeyError('This holds several keys. Give one at a time.');
+
+  const key = parsePublicKey(block[1] ?? '');
+  if (!isP256(key)) throw new KeyError(`Devices check only keys on the curve P-256. ${USE_KEYGEN}`);
+  return publicPoint(key);
+}
+
+export function pemOfPoint(point: Buffer): string {
+  return keyOfPoint(point).export({ format: 'pem', type: 'spki' }).toString();
 }

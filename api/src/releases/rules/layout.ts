@@ -45,6 +45,9 @@ export const CHIP_IDS = new Map([
   ['esp32c5', 23],
   ['esp32h21', 25],
   ['esp32h4', 28],
+  // Newer than that ESP-IDF, from esptool 5.7.
+  ['esp32e22', 31],
+  ['esp32s31', 32],
   // Sublet's own, for virtual devices.
   ['linux', 0xfffe],
 ]);

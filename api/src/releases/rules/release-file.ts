@@ -1,4 +1,5 @@
 import { createPrivateKey, sign, verify } from 'node:crypto';
+import { TRAILER_BYTES } from '@sublet/schemas/http/releases';
 import { releaseStatement } from '@sublet/schemas/mqtt/update';
 import { type ImageFacts, readImage } from './image.ts';
 import { type Key, KEY_ID_BYTES, keyIdOf, keyOfPoint, publicPoint } from './keys.ts';
@@ -8,7 +9,6 @@ import { ImageError } from './refusals.ts';
 // A release file is the image, then R and S, the key's id, and this.
 const MAGIC = Buffer.from('SUBLETR1');
 const SIGNATURE_BYTES = 64;
-export const TRAILER_BYTES = SIGNATURE_BYTES + KEY_ID_BYTES + MAGIC.length;
 
 const R_AND_S = { dsaEncoding: 'ieee-p1363' } as const;
 
