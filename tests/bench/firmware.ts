@@ -73,7 +73,7 @@ async function timeDispatcher(dir: string): Promise<Record<string, number>> {
   const outFile = join(dir, 'virtual-device');
   await buildVirtualDevice({ programs, version: 'bench', outFile });
 
-  const device = new VirtualDevice({ executable: outFile, dir: join(dir, 'device'), stdio: true });
+  const device = new VirtualDevice({ image: outFile, dir: join(dir, 'device'), stdio: true });
   const ended = new AbortController();
   device.once('off', (error) => ended.abort(error));
   const signal = AbortSignal.any([ended.signal, AbortSignal.timeout(GIVE_UP_MS)]);

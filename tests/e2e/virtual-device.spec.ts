@@ -43,7 +43,7 @@ async function startDevice(sublet) {
   await recordImage(api, FLEET, image);
 
   const lines = [];
-  device = new VirtualDevice({ executable: image.file, dir, showReports: true });
+  device = new VirtualDevice({ image: image.file, dir, showReports: true });
   device.on('line', (line) => lines.push(line));
   device.on('boot', (reset) => lines.push({ type: 'boot', reset }));
   device.start();

@@ -116,7 +116,7 @@ export async function startRig(tasks: Record<string, TaskSpec>) {
       expect(await app.api.get(`/devices/${id}/desired`)).toMatchObject({ published: true });
     });
 
-    const watched = watchDevice({ executable: image.file, dir, ...flags });
+    const watched = watchDevice({ image: image.file, dir, ...flags });
     devices.push(watched.device);
     watched.device.start();
     return watched;

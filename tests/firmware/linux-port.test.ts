@@ -33,7 +33,7 @@ afterAll(() => rm(root, { recursive: true, force: true }));
 /** Plays the server: it answers reports, and gives the desired state at each connection. */
 function start(name, desired = DESIRED, options = {}) {
   const dir = join(root, `device-${name}`);
-  const watched = watchDevice({ executable: images[0].file, dir, stdio: true, ...options });
+  const watched = watchDevice({ image: images[0].file, dir, stdio: true, ...options });
   const { device } = watched;
   device.on('line', ({ up, report }) => {
     if (up) device.send('desired', desired);
@@ -53,16 +53,15 @@ test('a timer ends deep sleep, and the device learns how long it lasted', async 
   expect(sleeper.epochs()).toHaveLength(1);
 });
 
-test('the executable is chosen at each boot, and another image begins another epoch', async () => {
-  const executable = (reset) => images[reset === 'power_on' ? 0 : 1].file;
-  const watched = start('slots', DESIRED, { executable });
-  await eventually(() => expect(watched.latest().desiredVersion).toBe(1));
-  watched.device.send('desired', { ...DESIRED, version: 2, restartIn: 2 });
+test('a new image is flashed at the next start, and begins another epoch', async () => {
+  const first = start('flashed');
+  await eventually(() => expect(first.latest().desiredVersion).toBe(1));
+  await first.device.stop();
 
-  const digest = () => watched.latest().inventory?.firmware.digest;
+  const second = start('flashed', DESIRED, { image: images[1].file });
+  const digest = () => second.latest().inventory?.firmware.digest;
   await eventually(() => expect(digest()).toBe(images[1].digest));
-  expect(watched.boots).toEqual(['power_on', 'restart']);
-  expect(watched.epochs()).toHaveLength(2);
+  expect(second.latest().epoch).not.toBe(first.latest().epoch);
 });
 
 test("a task's peak memory is shown even though it traps", async () => {
@@ -93,7 +92,7 @@ test('a device that cannot run says why, and is not booted again', async () => {
     [start('taken'), 'Another device is running'],
     [start('unenrolled', DESIRED, { stdio: false }), 'not enrolled'],
     [start('flag', DESIRED, { trialMs: -1 }), '--trial-ms must be a whole number'],
-    [start('absent', DESIRED, { executable: join(root, 'none') }), 'ENOENT'],
+    [start('absent', DESIRED, { image: join(root, 'none') }), 'ENOENT'],
   ];
   for (const [{ device, failures }, cause] of refused) {
     await eventually(() => expect(failures).toEqual([expect.stringContaining(cause)]));

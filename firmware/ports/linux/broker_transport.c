@@ -22,7 +22,8 @@ enum {
   GOODBYE_US = 500 * 1000,
   MOST_UNCONFIRMED = 32,
   QOS = 1,
-  CHANNEL_COUNT = SUBLET_CHANNEL_ACK + 1,
+  CHANNEL_COUNT = SUBLET_CHANNEL_CHUNK + 1,
+  SUBSCRIPTION_COUNT = 3,
   TOPIC_SIZE = sizeof "sublet/v1//desired" + SUBLET_ID_SIZE,
   FAILURE_SIZE = 200,
 };
@@ -61,8 +62,12 @@ static void on_connect(struct mosquitto *client, void *argument, int refusal) {
     return;
   }
   self->is_accepted = true;
-  char *const wanted[] = {topics[SUBLET_CHANNEL_DESIRED], topics[SUBLET_CHANNEL_ACK]};
-  int error = mosquitto_subscribe_multiple(client, NULL, 2, wanted, QOS, 0, NULL);
+  char *const wanted[SUBSCRIPTION_COUNT] = {
+      topics[SUBLET_CHANNEL_DESIRED],
+      topics[SUBLET_CHANNEL_ACK],
+      topics[SUBLET_CHANNEL_CHUNK],
+  };
+  int error = mosquitto_subscribe_multiple(client, NULL, SUBSCRIPTION_COUNT, wanted, QOS, 0, NULL);
   if (error != MOSQ_ERR_SUCCESS) fail(self, mosquitto_strerror(error));
 }
 
@@ -70,7 +75,11 @@ static void on_subscribe(struct mosquitto *client, void *argument, int id, int c
                          const int *granted) {
   (void)client;
   (void)id;
-  if (count != 2 || granted[0] > QOS || granted[1] > QOS) {
+  bool is_refused = count != SUBSCRIPTION_COUNT;
+  for (int i = 0; i < count; i++) {
+    if (granted[i] > QOS) is_refused = true;
+  }
+  if (is_refused) {
     fail(argument, "The broker refused a subscription.");
     return;
   }
@@ -82,11 +91,16 @@ static void on_subscribe(struct mosquitto *client, void *argument, int id, int c
   pthread_mutex_unlock(&lock);
 }
 
+static sublet_channel channel_of(const char *topic) {
+  if (strcmp(topic, topics[SUBLET_CHANNEL_ACK]) == 0) return SUBLET_CHANNEL_ACK;
+  if (strcmp(topic, topics[SUBLET_CHANNEL_CHUNK]) == 0) return SUBLET_CHANNEL_CHUNK;
+  return SUBLET_CHANNEL_DESIRED;
+}
+
 static void on_message(struct mosquitto *client, void *argument,
                        const struct mosquitto_message *message) {
   (void)client;
-  bool is_ack = strcmp(message->topic, topics[SUBLET_CHANNEL_ACK]) == 0;
-  sublet_channel channel = is_ack ? SUBLET_CHANNEL_ACK : SUBLET_CHANNEL_DESIRED;
+  sublet_channel channel = channel_of(message->topic);
   size_t size = (size_t)message->payloadlen;
 
   pthread_mutex_lock(&lock);
@@ -230,6 +244,8 @@ const transport *broker_transport(void) {
       [SUBLET_CHANNEL_STATUS] = "status",
       [SUBLET_CHANNEL_DESIRED] = "desired",
       [SUBLET_CHANNEL_ACK] = "ack",
+      [SUBLET_CHANNEL_FETCH] = "fetch",
+      [SUBLET_CHANNEL_CHUNK] = "chunk",
   };
   identity = identity_load();
   for (size_t i = 0; i < CHANNEL_COUNT; i++) {

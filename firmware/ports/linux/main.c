@@ -6,6 +6,7 @@
 #include "memory_use.h"
 #include "options.h"
 #include "power.h"
+#include "slots.h"
 #include "sublet/device.h"
 #include "thread.h"
 #include "transport.h"
@@ -13,6 +14,10 @@
 /* The build generates these. */
 extern const char sublet_linux_version[];
 extern const char sublet_linux_digest[];
+extern const char sublet_linux_project[];
+extern const uint32_t sublet_linux_security_version;
+extern const sublet_public_key sublet_image_release_keys[];
+extern const size_t sublet_image_release_key_count;
 
 static sigset_t off_signals;
 
@@ -47,9 +52,16 @@ int main(int count, char **arguments) {
       .digest = sublet_linux_digest,
       .programs = sublet_image_programs,
       .program_count = sublet_image_program_count,
+      .project = sublet_linux_project,
+      .security_version = sublet_linux_security_version,
+      .release_keys = sublet_image_release_keys,
+      .release_key_count = sublet_image_release_key_count,
+      .slot_bytes = SLOT_BYTES,
+      .is_on_trial = options.is_on_trial,
   };
 
   folder_enter(options.dir);
+  slots_set_running(options.slot);
   transport_use(options.uses_stdio ? stdio_transport() : broker_transport(), options.shows_reports);
   sublet_retained *retained = power_map_retained(sizeof *retained, options.boot.reset);
   console_start();

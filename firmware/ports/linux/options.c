@@ -13,10 +13,12 @@ enum {
   USUAL_WATCHDOG_MS = 10 * 1000,
 };
 
-static const char USAGE[] = "This is a Sublet image. Run it with: sublet virtual-device ID --image";
+static const char USAGE[] = "This is a virtual device's firmware. Use: sublet virtual-device ID";
 
 static const struct option FLAGS[] = {
     {"dir", required_argument, NULL, 'd'},
+    {"slot", required_argument, NULL, 'S'},
+    {"on-trial", no_argument, NULL, 'o'},
     {"reset", required_argument, NULL, 'r'},
     {"slept-us", required_argument, NULL, 's'},
     {"stdio", no_argument, NULL, 'i'},
@@ -24,6 +26,7 @@ static const struct option FLAGS[] = {
     {"show-memory", no_argument, NULL, 'M'},
     {"snapshot-interval-ms", required_argument, NULL, 'n'},
     {"trial-ms", required_argument, NULL, 't'},
+    {"image-trial-ms", required_argument, NULL, 'T'},
     {"watchdog-ms", required_argument, NULL, 'w'},
     {"task-memory-bytes", required_argument, NULL, 'm'},
     {NULL, 0, NULL, 0},
@@ -61,6 +64,12 @@ static void apply(device_options *options, const struct option *flag, const char
   case 'd':
     options->dir = value;
     break;
+  case 'S':
+    options->slot = (uint32_t)parse_number(flag->name, value, 0, 1);
+    break;
+  case 'o':
+    options->is_on_trial = true;
+    break;
   case 'r':
     options->boot.reset = parse_reset(value);
     break;
@@ -83,6 +92,9 @@ static void apply(device_options *options, const struct option *flag, const char
   case 't':
     options->boot.trial_ms = parse_positive(flag->name, value);
     break;
+  case 'T':
+    options->boot.image_trial_ms = parse_positive(flag->name, value);
+    break;
   case 'w':
     options->watchdog_ms = parse_positive(flag->name, value);
     break;
@@ -99,14 +111,15 @@ device_options options_parse(int count, char **arguments) {
       .boot.task_memory_bytes = USUAL_TASK_MEMORY_BYTES,
       .boot.snapshot_interval_ms = SUBLET_USUAL_SNAPSHOT_INTERVAL_MS,
       .boot.trial_ms = SUBLET_USUAL_TRIAL_MS,
+      .boot.image_trial_ms = SUBLET_USUAL_IMAGE_TRIAL_MS,
   };
   for (;;) {
     int index = 0;
     int found = getopt_long(count, arguments, "", FLAGS, &index);
     if (found == -1) break;
-    if (found == '?') power_fail("%s %s", USAGE, arguments[0]);
+    if (found == '?') power_fail("%s", USAGE);
     apply(&options, &FLAGS[index], optarg);
   }
-  if (options.dir == NULL || optind < count) power_fail("%s %s", USAGE, arguments[0]);
+  if (options.dir == NULL || optind < count) power_fail("%s", USAGE);
   return options;
 }

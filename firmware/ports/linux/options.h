@@ -8,6 +8,8 @@
 
 typedef struct {
   const char *dir;
+  uint32_t slot;
+  bool is_on_trial;
   bool uses_stdio;
   bool shows_reports;
   bool shows_memory;

@@ -1,7 +1,7 @@
-import { access, constants, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { deviceId, id } from '@sublet/schemas/ids';
 import type { Command } from 'commander';
+import { Bootloader, readVirtualImage } from '../firmware/bootloader.ts';
 import { type ConsoleLine, describeLine } from '../firmware/device-console.ts';
 import { readDeviceId } from '../firmware/device-identity.ts';
 import { enrolVirtualDevice } from '../firmware/enrol-virtual-device.ts';
@@ -11,7 +11,7 @@ import { parsePath, parseWith } from './options.ts';
 import { findServer, type ServerOptions, withServerOptions } from './server.ts';
 
 interface RunOptions extends ServerOptions {
-  image: string;
+  image?: string;
   fleet?: string;
   dir?: string;
   json?: boolean;
@@ -21,7 +21,11 @@ export function registerVirtualDevice(program: Command): void {
   withServerOptions(program.command('virtual-device'))
     .description('run the firmware on this machine as a simulated device, until Ctrl-C')
     .argument('<id>', "the device's; it is enrolled the first time", parseWith(deviceId))
-    .requiredOption('--image <file>', 'from `sublet firmware build --target linux`', parsePath)
+    .option(
+      '--image <file>',
+      'to flash, from `sublet firmware build --target linux` (default: go on from its slots)',
+      parsePath,
+    )
     .option('--fleet <id>', 'to enrol it in', parseWith(id))
     .option(
       '--dir <dir>',
@@ -32,21 +36,18 @@ export function registerVirtualDevice(program: Command): void {
     .action(run);
 }
 
-async function checkImage(file: string): Promise<void> {
-  const isRunnable = await access(file, constants.X_OK).then(
-    async () => (await stat(file)).isFile(),
-    () => false,
-  );
-  if (isRunnable) return;
-  throw new StackError(
-    `${file} is not an executable file. Make one with: sublet firmware build --target linux`,
-  );
+async function checkImage(image: string | undefined, dir: string): Promise<void> {
+  if (image !== undefined) {
+    await readVirtualImage(image);
+  } else if (!(await new Bootloader(dir).hasImage())) {
+    throw new StackError(`${dir} holds no image yet. Give one with --image.`);
+  }
 }
 
 async function run(device: string, options: RunOptions): Promise<void> {
   const { image, fleet, json } = options;
   const dir = options.dir ?? join(options.dataDir, 'virtual-devices', device);
-  await checkImage(image);
+  await checkImage(image, dir);
 
   const enrolledAs = await readDeviceId(dir);
   if (enrolledAs === undefined) {
@@ -56,11 +57,12 @@ async function run(device: string, options: RunOptions): Promise<void> {
     throw new StackError(`${dir} belongs to the device ${enrolledAs}.`);
   }
 
-  const virtual = new VirtualDevice({ executable: image, dir, showReports: json });
+  const virtual = new VirtualDevice({ image, dir, showReports: json });
   const print = (line: ConsoleLine) =>
     console.log(json ? JSON.stringify(line) : describeLine(line));
   virtual.on('line', print);
   virtual.on('crash', (description) => console.error(`The firmware crashed: ${description}`));
+  virtual.on('fallback', (cause) => console.error(`The new image is given up. ${cause}`));
   // Not `once`: under npm, one Ctrl-C arrives twice.
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => void virtual.stop());
 

@@ -46,7 +46,7 @@ async function buildAndObserve(emulation: Emulation) {
     });
     signal.throwIfAborted();
     report(`Running for ${durationMs / 1000} s in the ${tier.tier} tier. Ctrl-C ends it early.`);
-    return await observe(emulation, { executable: file, dir: join(dir, 'device'), signal, log });
+    return await observe(emulation, { image: file, dir: join(dir, 'device'), signal, log });
   } finally {
     await rm(dir, { recursive: true, force: true });
   }

@@ -36,7 +36,7 @@ export interface Observation {
 }
 
 interface Watcher {
-  executable: string;
+  image: string;
   dir: string;
   /** Ends the run early, with its figures. */
   signal: AbortSignal;
@@ -69,9 +69,9 @@ function countersIn(report: Report, deepSleepMs: number) {
 
 /** Runs the device until the time is up, the program traps, or `signal` aborts. */
 export async function observe(setting: Setting, watcher: Watcher): Promise<Observation> {
-  const { executable, dir, signal, log } = watcher;
+  const { image, dir, signal, log } = watcher;
   const options = { stdio: true, showMemory: true, taskMemoryBytes: TASK_MEMORY_BYTES };
-  const device = new VirtualDevice({ executable, dir, ...options });
+  const device = new VirtualDevice({ image, dir, ...options });
   const seen: Observation = {
     ...{ spanMs: 0, ticks: 0, turns: 0, preemptions: 0, deepSleeps: 0 },
     ...{ peakStackBytes: 0, peakMemoryBytes: 0, droppedLines: 0, trap: null },

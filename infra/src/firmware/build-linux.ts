@@ -1,7 +1,9 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { createHash } from 'node:crypto';
+import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { writeAtomically } from '@sublet/api/pki/files';
+import { type ImageContent, writeImage } from '@sublet/api/releases/rules/image';
 import { cached } from '../programs/cache.ts';
 import type { Progress } from '../programs/unpack.ts';
 import { inParallel } from '../simulator/in-parallel.ts';
@@ -11,6 +13,7 @@ import { compilePrograms } from './compile-programs.ts';
 import { type BuiltImage, checkVersion, type ImageProgram } from './image.ts';
 import { findHostToolchain, SANITIZER_FLAGS } from './toolchain.ts';
 import { contentKey } from './translate/content-key.ts';
+import { PROJECT, releaseKeysSource, type Trust } from './trust.ts';
 
 const FIRMWARE_DIR = join(repositoryRoot, 'firmware');
 const SOURCE_DIRS = ['core/include', 'core/src', 'ports/linux'];
@@ -20,18 +23,23 @@ const FIRMWARE_FLAGS = ['-std=c11', '-D_GNU_SOURCE', '-Wall', '-Wextra', '-Icore
 // Both serve ports/linux/memory_use.c. Lazy binding would use kilobytes of a task's stack.
 const LINK_FLAGS = ['-Wl,--wrap=sublet_sandbox_destroy', '-Wl,-z,now'];
 
-export interface VirtualDeviceBuild {
+/** One of `extraSources`, for a release that shows a fallback. */
+export const CRASH_AT_BOOT = join(FIRMWARE_DIR, 'faults/crash_at_boot.c');
+
+export interface VirtualDeviceBuild extends Trust {
   programs: ImageProgram[];
   version: string;
   outFile: string;
+  /** Paths of C files to link in. */
+  extraSources?: string[];
   /** With AddressSanitizer and UndefinedBehaviorSanitizer, and warnings as errors. */
   sanitize?: boolean;
   progress?: Progress;
 }
 
-/** Builds the executable of a virtual device. The same inputs give the same digest. */
+/** Builds a virtual device's executable, in an image. The same inputs give the same digest. */
 export async function buildVirtualDevice(build: VirtualDeviceBuild): Promise<BuiltImage> {
-  const { programs, sanitize = false, progress = {} } = build;
+  const { programs, securityVersion = 0, sanitize = false, progress = {} } = build;
   const version = checkVersion(build.version);
   const file = resolve(build.outFile);
   const { cc, cflags, ldflags } = await findHostToolchain(progress);
@@ -39,28 +47,32 @@ export async function buildVirtualDevice(build: VirtualDeviceBuild): Promise<Bui
 
   await mkdir(dirname(file), { recursive: true });
   const scratch = await mkdtemp(join(tmpdir(), 'sublet-image-'));
-  // Renamed into place, so that a device that boots meanwhile finds a whole image.
-  const draft = `${file}.${randomUUID()}`;
   try {
     const firmware = await compileFirmware(cc, [...cflags, ...codeFlags], progress);
     // Sanitizers would change the frames that the sandbox measures, and the flash that is billed.
     const compiled = await compilePrograms({ programs, cc, cflags: [], outDir: scratch });
-    const objects = [...firmware, ...compiled.objects];
-    const digest = await digestOf(version, objects);
+    const keys = join(scratch, 'keys.c');
+    await writeFile(keys, releaseKeysSource(build.trustedKeys));
+    const extras = (build.extraSources ?? []).map((source) => resolve(source));
+    const parts = [...firmware, ...compiled.objects, keys, ...extras];
+    const digest = await digestOf(`${version} ${securityVersion}`, parts);
 
-    const label = join(scratch, 'label.c');
-    await writeFile(label, labelSource(version, digest));
-    const inputs = [label, ...objects, ...ldflags];
-    await run(cc, [...codeFlags, ...LINK_FLAGS, ...inputs, '-o', draft], {
+    const label = { chip: 'linux', project: PROJECT, version, securityVersion, digest };
+    const labelFile = join(scratch, 'label.c');
+    await writeFile(labelFile, labelSource(label));
+    const executable = join(scratch, 'sublet');
+    const flags = [...FIRMWARE_FLAGS, ...cflags, ...codeFlags, ...LINK_FLAGS];
+    await run(cc, [...flags, labelFile, ...parts, ...ldflags, '-o', executable], {
+      cwd: FIRMWARE_DIR,
       signal: progress.signal,
     });
-    await rename(draft, file);
+    const image = writeImage({ ...label, payload: await readFile(executable) });
+    await writeAtomically(file, image, 0o644);
 
     const sizes = compiled.programs.map(({ id, flashBytes }) => ({ id, flashBytes }));
     return { file, target: 'linux', version, digest, programs: sizes };
   } finally {
     await rm(scratch, { recursive: true, force: true });
-    await rm(draft, { force: true });
   }
 }
 
@@ -93,14 +105,18 @@ async function compileFirmware(cc: string, cflags: string[], { report, signal }:
   return sources.map((source) => join(dir, objectName(source)));
 }
 
-async function digestOf(version: string, objects: string[]): Promise<string> {
-  const hash = createHash('sha256').update(`${version}\n`);
-  for (const object of objects) hash.update(await readFile(object));
+async function digestOf(versions: string, files: string[]): Promise<string> {
+  const hash = createHash('sha256').update(`${versions}\n`);
+  for (const file of files) hash.update(await readFile(file));
   return hash.digest('hex');
 }
 
-function labelSource(version: string, digest: string): string {
-  return `const char sublet_linux_version[] = "${version}";
-const char sublet_linux_digest[] = "${digest}";
+function labelSource(label: Omit<ImageContent, 'payload'>): string {
+  return `#include <stdint.h>
+
+const char sublet_linux_version[] = "${label.version}";
+const char sublet_linux_digest[] = "${label.digest}";
+const char sublet_linux_project[] = "${label.project}";
+const uint32_t sublet_linux_security_version = ${label.securityVersion};
 `;
 }

@@ -2,7 +2,7 @@
 // is unpacked into the cache.
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { osRelease, PrivateApt } from '../programs/apt.ts';
 import { cached } from '../programs/cache.ts';
 import { libraryDirs, type Progress } from '../programs/unpack.ts';
@@ -36,6 +36,8 @@ interface Library {
   /** As the linker knows it. */
   name: string;
   header: string;
+  /** ESP-IDF has the header on the include path, where Linux systems put it in a folder. */
+  isIncludedBare?: boolean;
   /** The runtime is named too, as the development package's link would dangle without it. */
   packages: [development: string, runtime: string];
 }
@@ -43,6 +45,7 @@ interface Library {
 const CJSON: Library = {
   name: 'cjson',
   header: 'cjson/cJSON.h',
+  isIncludedBare: true,
   packages: ['libcjson-dev', 'libcjson1'],
 };
 const MOSQUITTO: Library = {
@@ -50,21 +53,30 @@ const MOSQUITTO: Library = {
   header: 'mosquitto.h',
   packages: ['libmosquitto-dev', 'libmosquitto1'],
 };
+const CRYPTO: Library = {
+  name: 'crypto',
+  // New in OpenSSL 3.
+  header: 'openssl/core_names.h',
+  // Later releases of Debian and Ubuntu added the suffix.
+  packages: ['libssl-dev', '^libssl3(t64)?$'],
+};
 const CMOCKA: Library = {
   name: 'cmocka',
   header: 'cmocka.h',
   packages: ['libcmocka-dev', 'libcmocka0'],
 };
 
-/** The flags only find and link cJSON (as "cJSON.h") and libmosquitto. */
+/** The flags only find and link cJSON (as "cJSON.h"), libmosquitto and libcrypto. */
 export async function findHostToolchain(progress: Progress = {}): Promise<HostToolchain> {
   const cc = await findCompiler();
-  const cjson = await findLibrary(cc, CJSON, progress);
-  const mosquitto = await findLibrary(cc, MOSQUITTO, progress);
+  const libraries = [];
+  for (const library of [CJSON, MOSQUITTO, CRYPTO]) {
+    libraries.push(await findLibrary(cc, library, progress));
+  }
   return {
     cc,
-    cflags: [...cjson.cflags, ...mosquitto.cflags],
-    ldflags: [...cjson.ldflags, ...mosquitto.ldflags, '-pthread', '-lrt', '-lm'],
+    cflags: libraries.flatMap(({ cflags }) => cflags),
+    ldflags: [...libraries.flatMap(({ ldflags }) => ldflags), '-pthread', '-lrt', '-lm'],
   };
 }
 
@@ -95,8 +107,7 @@ async function findLibrary(cc: string, library: Library, progress: Progress): Pr
   }
   if (!header) throw new StackError(`${cc} cannot use lib${library.name}. ${advice}`);
 
-  // ESP-IDF has cJSON.h on the include path, where Linux systems put it in a folder.
-  if (library.header.includes('/')) flags.cflags.push('-isystem', dirname(header));
+  if (library.isIncludedBare) flags.cflags.push('-isystem', dirname(header));
   return flags;
 }
 
@@ -109,8 +120,10 @@ async function unpackLibrary({ name, packages }: Library, progress: Progress): P
   });
 
   const dirs = (await libraryDirs(root)).map((dir) => join(root, dir));
+  // OpenSSL keeps some headers in a folder for the architecture.
+  const includes = ['', ...dirs.map((dir) => basename(dir))];
   return {
-    cflags: ['-isystem', join(root, 'usr/include')],
+    cflags: includes.flatMap((name) => ['-isystem', join(root, 'usr/include', name)]),
     // Unlike a RUNPATH, an RPATH also serves the library's own dependencies.
     ldflags: [
       '-Wl,--disable-new-dtags',

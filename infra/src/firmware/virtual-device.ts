@@ -7,27 +7,27 @@ import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import { errorMessage, StackError } from '../system/errors.ts';
 import { lastLines } from '../system/run.ts';
+import { type FirmwareOptions, flagsFor, longestTrialMs, type Reset } from './boot-flags.ts';
+import { type Boot, Bootloader, readVirtualImage } from './bootloader.ts';
+import { claimFolder } from './claim-folder.ts';
 import { type ConsoleLine, parseConsoleLine } from './device-console.ts';
 
-export type Reset = 'power_on' | 'deep_sleep' | 'restart' | 'panic' | 'watchdog';
+export type { Reset };
 
-export interface VirtualDeviceOptions {
-  /** A function is asked at each boot. */
-  executable: string | ((reset: Reset) => string | Promise<string>);
-  /** Holds its identity, flash and retained memory. */
-  dir: string;
-  /** No broker and no identity: reports come as lines, and `send` gives it the server's part. */
-  stdio?: boolean;
-  showReports?: boolean;
-  showMemory?: boolean;
-  snapshotIntervalMs?: number;
-  trialMs?: number;
-  watchdogMs?: number;
-  taskMemoryBytes?: number;
+export interface VirtualDeviceOptions extends FirmwareOptions {
+  /** The path of an image or a release. Each `start` flashes it, unless it was flashed last. */
+  image?: string;
+}
+
+interface NextBoot {
+  reset: Reset;
+  afterMs: number;
 }
 
 interface Events {
-  boot: [reset: Reset];
+  boot: [reset: Reset, slot: Pick<Boot, 'slot' | 'isOnTrial'>];
+  /** A new image is given up, and the one before it boots next. */
+  fallback: [cause: string];
   line: [line: ConsoleLine];
   /** The process died unasked, and will boot again. */
   crash: [description: string];
@@ -46,13 +46,14 @@ const RESETS_BY_EXIT_CODE: Partial<Record<number, Reset>> = {
 const LOADER_FAILED = 127;
 
 /** Keeps an image that dies at once from taking a whole CPU. */
-const PAUSE_AFTER_CRASH_MS = 250;
+const PANIC: NextBoot = { reset: 'panic', afterMs: 250 };
 const LONGEST_SHUTDOWN_MS = 15_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const KEPT_ERROR_CHARACTERS = 8192;
 
 export class VirtualDevice extends EventEmitter<Events> {
   readonly #options: VirtualDeviceOptions;
+  readonly #bootloader: Bootloader;
   #life: Promise<void> | undefined;
   #powered = false;
   #child: ChildProcessWithoutNullStreams | undefined;
@@ -61,6 +62,7 @@ export class VirtualDevice extends EventEmitter<Events> {
   constructor(options: VirtualDeviceOptions) {
     super();
     this.#options = options;
+    this.#bootloader = new Bootloader(options.dir);
   }
 
   get state(): 'off' | 'running' | 'resting' {
@@ -76,7 +78,7 @@ export class VirtualDevice extends EventEmitter<Events> {
       this.#life = undefined;
       this.emit('off', error);
     };
-    this.#life = this.#bootUntilOff().then(end, (error: unknown) => {
+    this.#life = this.#live().then(end, (error: unknown) => {
       end(new StackError(`The virtual device cannot run. ${errorMessage(error)}`));
     });
   }
@@ -115,17 +117,31 @@ export class VirtualDevice extends EventEmitter<Events> {
     if (stdin?.writable) stdin.write(`${channel} ${JSON.stringify(message)}\n`);
   }
 
-  async #bootUntilOff(): Promise<undefined> {
-    const { executable, dir } = this.#options;
+  async #live(): Promise<undefined> {
+    const { image, dir } = this.#options;
     await mkdir(dir, { recursive: true, mode: 0o700 });
+    const release = await claimFolder(dir);
+    try {
+      if (image !== undefined) await this.#bootloader.flashIfNew(await readVirtualImage(image));
+      await this.#bootUntilOff();
+    } finally {
+      await release();
+    }
+  }
+
+  async #bootUntilOff(): Promise<void> {
+    const isPowered = () => this.#powered;
     let reset: Reset = 'power_on';
     let endedAtMs = 0;
 
-    for (;;) {
-      const file = typeof executable === 'string' ? executable : await executable(reset);
-      if (!this.#powered) return;
+    while (isPowered()) {
+      const boot = await this.#bootloader.boot();
+      if (boot.fallback) this.emit('fallback', boot.fallback);
+      if (!isPowered()) return;
       const sleptMs = reset === 'deep_sleep' ? performance.now() - endedAtMs : 0;
-      const next = await this.#runOnce(file, reset, sleptMs);
+      const next: NextBoot | undefined = boot.isOnTrial
+        ? await this.#runTrial(boot, reset)
+        : await this.#runOnce(boot, reset, sleptMs);
       if (!next) return;
       endedAtMs = performance.now();
       await this.#rest(next.afterMs);
@@ -133,10 +149,38 @@ export class VirtualDevice extends EventEmitter<Events> {
     }
   }
 
-  async #runOnce(file: string, reset: Reset, sleptMs: number) {
+  /** Nothing that an unconfirmed image does, or fails to do, leaves the device off. */
+  async #runTrial(boot: Boot, reset: Reset): Promise<NextBoot | undefined> {
+    const isUnconfirmed = () => this.#bootloader.isOnTrial().catch(() => false);
+    let timeout: NextBoot | undefined;
+    // An image can hang before it has started its own watchdog.
+    const endIfHung = async () => {
+      const child = this.#child;
+      if (!(await isUnconfirmed())) return;
+      timeout = { reset: 'watchdog', afterMs: 0 };
+      child?.kill('SIGKILL');
+    };
+    const limitMs = Math.min(longestTrialMs(this.#options), LONGEST_TIMER_MS);
+    const watchdog = setTimeout(() => void endIfHung(), limitMs);
+
+    try {
+      const next = await this.#runOnce(boot, reset, 0);
+      if (next || !this.#powered || !(await isUnconfirmed())) return timeout ?? next;
+      this.emit('crash', 'exit status 0');
+    } catch (error) {
+      if (!(await isUnconfirmed())) throw error;
+      this.emit('crash', errorMessage(error));
+    } finally {
+      clearTimeout(watchdog);
+    }
+    return PANIC;
+  }
+
+  async #runOnce(boot: Boot, reset: Reset, sleptMs: number): Promise<NextBoot | undefined> {
+    const flags = flagsFor(this.#options, boot, reset, sleptMs);
     // It ends when its input closes, so it cannot outlive this process. Detached, it is spared
     // the terminal's Ctrl-C.
-    const child = spawn(file, flagsFor(this.#options, reset, sleptMs), { detached: true });
+    const child = spawn(boot.executable, flags, { detached: true });
     this.#child = child;
     let errors = '';
     let sleepMs = 0;
@@ -150,7 +194,7 @@ export class VirtualDevice extends EventEmitter<Events> {
       if (line?.type === 'sleep') sleepMs = line.durationMs;
       if (line) this.emit('line', line);
     });
-    child.once('spawn', () => this.emit('boot', reset));
+    child.once('spawn', () => this.emit('boot', reset, boot));
     await once(child, 'close').finally(() => (this.#child = undefined));
 
     const { exitCode, signalCode, killed } = child;
@@ -161,7 +205,7 @@ export class VirtualDevice extends EventEmitter<Events> {
     const asked = RESETS_BY_EXIT_CODE[exitCode ?? -1];
     if (asked) return { reset: asked, afterMs: sleepMs };
     if (!killed) this.emit('crash', `${signalCode ?? `exit status ${exitCode}`}\n${errors}`.trim());
-    return { reset: 'panic' as const, afterMs: PAUSE_AFTER_CRASH_MS };
+    return PANIC;
   }
 
   async #rest(durationMs: number): Promise<void> {
@@ -172,23 +216,4 @@ export class VirtualDevice extends EventEmitter<Events> {
       await delay(Math.min(leftMs, LONGEST_TIMER_MS), undefined, { signal }).catch(() => undefined);
     }
   }
-}
-
-function flagsFor(options: VirtualDeviceOptions, reset: Reset, sleptMs: number): string[] {
-  const flags = {
-    dir: options.dir,
-    reset,
-    'slept-us': Math.floor(sleptMs * 1000),
-    stdio: options.stdio,
-    'show-reports': options.showReports,
-    'show-memory': options.showMemory,
-    'snapshot-interval-ms': options.snapshotIntervalMs,
-    'trial-ms': options.trialMs,
-    'watchdog-ms': options.watchdogMs,
-    'task-memory-bytes': options.taskMemoryBytes,
-  };
-  return Object.entries(flags).flatMap(([name, value]) => {
-    if (value === undefined || value === false) return [];
-    return value === true ? `--${name}` : `--${name}=${value}`;
-  });
 }

@@ -56,7 +56,7 @@ async function provision(demo: Demo, fleet: VirtualFleet): Promise<VirtualDevice
     // At each start, as the broker's address may have changed.
     await writeIdentity(dir, { id, brokerUrl: demo.mqttUrl, ...own });
 
-    const device = new VirtualDevice({ executable: imageFile(demo, fleet.id), dir });
+    const device = new VirtualDevice({ image: imageFile(demo, fleet.id), dir });
     device.on('crash', (description) => console.error(`${id} crashed: ${description}`));
     device.on('off', (error) => error && console.error(`${id}: ${error.message}`));
     devices.push(device);
