@@ -16,6 +16,7 @@ interface SimulateOptions {
   history: number;
   interval: number;
   duration?: number;
+  fallbacks?: number;
   json?: boolean;
 }
 
@@ -52,6 +53,11 @@ export function registerSimulate(program: Command): void {
       'how long to report live (default: until Ctrl-C)',
       durationBetween('0', '366d'),
     )
+    .option(
+      '--fallbacks <percent>',
+      'how many new images crash at boot (default: none)',
+      countUpTo(100),
+    )
     .option('--json', 'print the outcome as one line of JSON')
     .action(run);
 }
@@ -82,6 +88,7 @@ async function run(options: SimulateOptions): Promise<void> {
     historyMs: options.history,
     intervalMs: options.interval,
     durationMs: options.duration,
+    fallbackShare: (options.fallbacks ?? 0) / 100,
     stop: stopping.signal,
     say: console.error,
   });

@@ -68,8 +68,6 @@ export function createApiClient({ url, token }: Pick<Access, 'url' | 'token'>) {
       send('PUT', path, 'application/json', JSON.stringify(body)),
     postModule: (path: string, wasm: Uint8Array) => send('POST', path, 'application/wasm', wasm),
     postBytes: (path: string, bytes: Body) => send('POST', path, 'application/octet-stream', bytes),
-    postFile: (path: string, bytes: Uint8Array) =>
-      send('POST', path, 'application/octet-stream', bytes),
     postCsv: (path: string, csv: string) => send('POST', path, 'text/csv', csv),
   };
 }

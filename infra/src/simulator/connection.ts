@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Credentials } from '@sublet/schemas/http/certificates';
 import { type Desired, desired } from '@sublet/schemas/mqtt/desired';
 import { type Ack, ack, type Report } from '@sublet/schemas/mqtt/report';
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
+import type { FetchRequest } from '@sublet/schemas/mqtt/update';
 import mqtt, { type MqttClient } from 'mqtt';
 import type { z } from 'zod';
 import { errorMessage } from '../system/errors.ts';
@@ -26,7 +28,7 @@ function read<Message>(schema: z.ZodType<Message>, payload: Buffer): Message | u
 }
 
 /** One device's side of MQTT. It connects when it has something to send, and never throws. */
-export class DeviceConnection {
+export class DeviceConnection extends EventEmitter<{ ack: [Ack]; chunk: [Buffer] }> {
   readonly #mqttUrl: string;
   readonly #id: string;
   readonly #credentials: Credentials;
@@ -40,6 +42,7 @@ export class DeviceConnection {
   #awaitsRetainedUntilMs = 0;
 
   constructor(mqttUrl: string, device: { id: string; credentials: Credentials }) {
+    super();
     this.#mqttUrl = mqttUrl;
     this.#id = device.id;
     this.#credentials = device.credentials;
@@ -85,6 +88,13 @@ export class DeviceConnection {
       const payload = typeof message === 'string' ? message : JSON.stringify(message);
       this.#client?.publish(deviceTopic(this.#id, 'report'), payload, { qos: 1 });
     }
+  }
+
+  /** False if there is no connection: a request for a chunk does not wake the radio. */
+  fetch(request: FetchRequest): boolean {
+    if (!this.#client?.connected) return false;
+    this.#client.publish(deviceTopic(this.#id, 'fetch'), JSON.stringify(request));
+    return true;
   }
 
   async send(reports: Report[]): Promise<void> {
@@ -146,13 +156,15 @@ export class DeviceConnection {
     const client = await mqtt.connectAsync(this.#mqttUrl, options, false);
     client.on('error', () => client.end(true));
     const desiredTopic = deviceTopic(this.#id, 'desired');
+    const chunkTopic = deviceTopic(this.#id, 'chunk');
     client.on('message', (from, payload) => {
-      if (from === desiredTopic) this.#onDesired(read(desired, payload));
+      if (from === chunkTopic) this.emit('chunk', payload);
+      else if (from === desiredTopic) this.#onDesired(read(desired, payload));
       else this.#onAck(read(ack, payload));
     });
     this.#awaitsRetainedUntilMs = Date.now() + RETAINED_PATIENCE_MS;
     // The broker handles a connection's packets in order, so neither needs waiting for.
-    client.subscribe([deviceTopic(this.#id, 'ack'), desiredTopic], { qos: 1 });
+    client.subscribe([deviceTopic(this.#id, 'ack'), chunkTopic, desiredTopic], { qos: 1 });
     if (sendsBirth) client.publish(topic, status('online'), { qos: 1 });
     return client;
   }
@@ -163,6 +175,7 @@ export class DeviceConnection {
   }
 
   #onAck(answer: Ack | undefined): void {
+    if (answer) this.emit('ack', answer);
     if (!answer || !this.#unanswered.delete(reportKey(answer))) return;
     if (this.#isGoingToSleep && this.#unanswered.size === 0) {
       // A sleeper just switches its radio off, so its will fires every time.

@@ -119,6 +119,13 @@ export class SimulatedDevice {
     return { restart, reports };
   }
 
+  /** Restarts on purpose, where the last step ended. Gives the last report of the old epoch. */
+  restart(message: string): Report {
+    const last = this.#startNewEpoch(this.#nowMs);
+    this.#epoch.note(this.#nowMs, { kind: 'reboot', message });
+    return last;
+  }
+
   /** The report that completes the device's totals, for when it is switched off. */
   finalReport(): Report {
     return { ...this.#snapshot(), final: true, ack: true };

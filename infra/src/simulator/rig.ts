@@ -1,7 +1,9 @@
 import type { Desired } from '@sublet/schemas/mqtt/desired';
+import type { Report } from '@sublet/schemas/mqtt/report';
 import { BadLink, type LinkFault } from './bad-link.ts';
 import type { DeviceConnection } from './connection.ts';
 import { type DeviceProfile, type Restart, SimulatedDevice } from './device.ts';
+import { type Firmware, UpdateDriver } from './updates/driver.ts';
 
 export type Fault = LinkFault | Restart | 'crash';
 
@@ -10,12 +12,15 @@ export interface RigPlan {
   profile: DeviceProfile;
   /** The chance of each kind of link fault, for each report. */
   linkFaultRate: number;
+  /** Without it, the device sends no inventory and takes no updates. */
+  firmware?: Firmware;
 }
 
 /** A simulated device, wired through its link to a real broker. */
 export class Rig {
   readonly device: SimulatedDevice;
   readonly connection: DeviceConnection;
+  readonly updates: UpdateDriver | undefined;
   readonly faults = new Map<Fault, number>();
   reportCount = 0;
   readonly #link: BadLink;
@@ -25,16 +30,26 @@ export class Rig {
     this.device = new SimulatedDevice(plan.profile, plan.seed, startMs);
     this.connection = connection;
     this.#link = new BadLink(`${plan.seed}:link`, plan.linkFaultRate);
+    this.updates = plan.firmware && new UpdateDriver(plan.firmware, `${plan.seed}:boot`, connection);
   }
 
   /** Call it often: it reports when that is due or a change arrives, and repeats the unanswered. */
   async tick(nowMs: number): Promise<void> {
-    if (nowMs >= this.#dueAtMs || (await this.#hasHeardNews())) await this.wake(nowMs);
+    const bootMessage = this.updates?.restartIfDue(nowMs);
+    if (bootMessage) {
+      this.connection.drop();
+      await this.#send(this.device.restart(bootMessage));
+    }
+
+    const isDue = nowMs >= this.#dueAtMs || this.updates?.owesReport(nowMs, this.device.sleeps);
+    if (isDue || (await this.#hasHeardNews(nowMs))) await this.wake(nowMs);
+    if (this.#isAwake(nowMs)) this.updates?.fetchIfDue(nowMs);
     await this.connection.repeatUnanswered();
   }
 
   /** Hears the latest desired state, applies it and reports, whether or not that is due. */
   async wake(nowMs: number): Promise<void> {
+    if (this.device.sleeps) this.updates?.wake(nowMs);
     await this.reportAt(nowMs, await this.connection.listen());
     this.#dueAtMs = nowMs + this.device.reportEveryMs;
   }
@@ -44,17 +59,12 @@ export class Rig {
     if (restart) {
       this.#count(restart);
       this.connection.drop();
+      this.updates?.reset(restart);
     }
+    if (heard) this.updates?.updater.consider(heard.update);
 
     for (const report of reports) {
-      this.reportCount++;
-      for (const { kind } of report.events ?? []) if (kind === 'crash') this.#count(kind);
-      if (report.ack) this.connection.expectAck(report);
-
-      const { fault, arriving } = this.#link.carry(report);
-      await this.connection.publish(arriving);
-      if (fault) this.#count(fault);
-      if (fault === 'disconnected') this.connection.drop();
+      await this.#send((await this.updates?.stamp(report, timeMs)) ?? report);
     }
   }
 
@@ -65,8 +75,23 @@ export class Rig {
     return this.connection.settle(signal);
   }
 
-  async #hasHeardNews(): Promise<boolean> {
-    if (this.device.sleeps) return false;
+  async #send(report: Report): Promise<void> {
+    this.reportCount++;
+    for (const { kind } of report.events ?? []) if (kind === 'crash') this.#count(kind);
+    if (report.ack) this.connection.expectAck(report);
+
+    const { fault, arriving } = this.#link.carry(report);
+    await this.connection.publish(arriving);
+    if (fault) this.#count(fault);
+    if (fault === 'disconnected') this.connection.drop();
+  }
+
+  #isAwake(nowMs: number): boolean {
+    return !this.device.sleeps || this.updates?.keepsAwake(nowMs) === true;
+  }
+
+  async #hasHeardNews(nowMs: number): Promise<boolean> {
+    if (!this.#isAwake(nowMs)) return false;
     await this.connection.connect();
     const { desired } = this.connection;
     return desired !== undefined && this.device.isNews(desired);

@@ -2,28 +2,27 @@ import { randomBytes } from 'node:crypto';
 import { pause } from '@sublet/api/platform/repeat';
 import { StackError } from '../system/errors.ts';
 import { type Access, createApiClient } from './api-client.ts';
-import { DeviceConnection } from './connection.ts';
-import { enrolFleet } from './enrol.ts';
 import { type FleetSize, planFleet } from './fleet-plan.ts';
+import { keysInUse, type Member, rigFleet } from './fleet.ts';
 import { inParallel } from './in-parallel.ts';
 import { compareTotals, type Outcome } from './outcome.ts';
-import { Rig } from './rig.ts';
+import type { Rig } from './rig.ts';
 import { DAY_MS, hoursBetween, MINUTE_MS } from './time.ts';
+import { standInOf } from './updates/stand-in.ts';
 import type { SimulatedTask } from './workload.ts';
 
 export interface Simulation extends FleetSize {
   historyMs: number;
+  /** The chance that a device falls back from a new image. */
+  fallbackShare?: number;
   /** How long to report live. Without it, until `stop` aborts. */
   durationMs?: number | undefined;
   stop: AbortSignal;
   say: (line: string) => void;
 }
 
-interface Member {
-  id: string;
-  rig: Rig;
-  tasks: SimulatedTask[];
-}
+/** Of the firmware's own project, so that a real release can be rehearsed on these devices. */
+const FIRST_IMAGE = standInOf('esp32s3', 'simulated', 'sublet');
 
 const DEVICES_AT_ONCE = 32;
 const TICK_MS = 100;
@@ -86,14 +85,12 @@ export async function simulate(access: Access, simulation: Simulation): Promise<
   const startMs = Date.now() - historyMs;
 
   say(`Enrolling ${plan.devices.length} devices in the fleet ${plan.id}`);
-  const enrolled = await enrolFleet(api, plan, startMs);
-  const members = plan.devices.map((planned) => {
-    const { id, tasks } = planned;
-    const credentials = enrolled.get(id);
-    if (!credentials) throw new StackError(`Sublet gave no credentials for ${id}.`);
-    const connection = new DeviceConnection(access.mqttUrl, { id, credentials });
-    return { id, tasks, rig: new Rig(planned, connection, startMs) };
-  });
+  const firmware = {
+    image: FIRST_IMAGE,
+    releaseKeys: await keysInUse(api),
+    fallbackShare: simulation.fallbackShare ?? 0,
+  };
+  const members = await rigFleet(access, plan, { firmware, startMs });
   const rigs = members.map(({ rig }) => rig);
 
   try {

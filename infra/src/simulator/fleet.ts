@@ -1,0 +1,38 @@
+import { publicPoint } from '@sublet/api/releases/rules/keys';
+import { releaseKeys } from '@sublet/schemas/http/releases';
+import { StackError } from '../system/errors.ts';
+import { type Access, type ApiClient, createApiClient } from './api-client.ts';
+import { DeviceConnection } from './connection.ts';
+import { enrolFleet } from './enrol.ts';
+import type { FleetPlan } from './fleet-plan.ts';
+import { Rig } from './rig.ts';
+import type { Firmware } from './updates/driver.ts';
+import type { SimulatedTask } from './workload.ts';
+
+export interface Member {
+  id: string;
+  rig: Rig;
+  tasks: SimulatedTask[];
+}
+
+export async function keysInUse(api: ApiClient): Promise<Buffer[]> {
+  const { items } = releaseKeys.parse(await api.get('/release-keys'));
+  const inUse = items.filter(({ retiredAt }) => retiredAt === null);
+  return inUse.map(({ publicKey }) => publicPoint(publicKey));
+}
+
+/** Enrols the plan's devices, and gives each a rig that has yet to connect. */
+export async function rigFleet(
+  access: Access,
+  plan: FleetPlan,
+  { firmware, startMs }: { firmware: Firmware; startMs: number },
+): Promise<Member[]> {
+  const enrolled = await enrolFleet(createApiClient(access), plan, startMs);
+  return plan.devices.map((planned) => {
+    const { id, tasks } = planned;
+    const credentials = enrolled.get(id);
+    if (!credentials) throw new StackError(`Sublet gave no credentials for ${id}.`);
+    const connection = new DeviceConnection(access.mqttUrl, { id, credentials });
+    return { id, tasks, rig: new Rig({ ...planned, firmware }, connection, startMs) };
+  });
+}
