@@ -11,6 +11,7 @@ const DOMAINS = [
   'releases',
   'control',
   'programs',
+  'rollouts',
   'alerts',
 ];
 

@@ -29,6 +29,7 @@ import type { Running, Services } from './platform/services.ts';
 import { useTimescale } from './platform/timescale.ts';
 import { startProgramUpkeep } from './programs/shrink.ts';
 import { startChunkServer } from './releases/chunks/server.ts';
+import { startRolloutEngine } from './rollouts/jobs.ts';
 import { routes } from './routes.ts';
 import { webhookTasks } from './webhooks/deliver.ts';
 
@@ -83,6 +84,7 @@ export async function startApi(config: Config): Promise<Api> {
       startAlertJobs(services).forEach(keep);
       keep(startStandingPlacements(services));
       keep(startProgramUpkeep(services));
+      keep(startRolloutEngine(services));
       keep(startChunkServer(services));
       keep(startAccessSweep(services));
       keep(startRevocationEnforcement(services));

@@ -12,6 +12,7 @@ import { type Route, route } from './platform/http/route.ts';
 import { pricingRoutes } from './pricing/routes.ts';
 import { programRoutes } from './programs/routes.ts';
 import { releaseRoutes } from './releases/routes.ts';
+import { rolloutRoutes } from './rollouts/routes.ts';
 import { webhookRoutes } from './webhooks/routes.ts';
 
 let document: ReturnType<typeof describeApi> | undefined;
@@ -40,6 +41,7 @@ export const routes: Route[] = [
   ...controlRoutes,
   ...programRoutes,
   ...releaseRoutes,
+  ...rolloutRoutes,
   ...alertRoutes,
   ...webhookRoutes,
   ...accessRoutes,

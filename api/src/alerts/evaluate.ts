@@ -13,6 +13,7 @@ import {
   findOverdue,
   findRefusedDevices,
 } from './find-devices.ts';
+import { findHaltedRollouts } from './find-rollouts.ts';
 import { notify } from './notify.ts';
 import { findStall, type IngestSigns } from './rules/ingest.ts';
 import { advance, firstSeen, type Spell } from './rules/lifecycle.ts';
@@ -82,7 +83,7 @@ async function findOverdueUnlessStalled(db: Database, { committedAt }: IngestSig
   return stalls.length > 0 || committedAt === null ? undefined : findOverdue(db, committedAt);
 }
 
-/** Brings every kind of alert but budgets up to date. It is safe to run twice at once. */
+/** Brings every kind of alert but the two below up to date. It is safe to run twice at once. */
 export async function evaluateAlerts(evaluator: Evaluator, ingest: IngestSigns, now: Date) {
   const finders: [AlertKind, Finder][] = [
     ['ingest_stalled', () => Promise.resolve(findStall(ingest, now))],
@@ -104,4 +105,9 @@ export async function evaluateAlerts(evaluator: Evaluator, ingest: IngestSigns, 
 /** Apart from the rest, because pricing tenants is too much work to do as often. */
 export function evaluateBudgetAlerts(evaluator: Evaluator, now: Date): Promise<void> {
   return evaluateKind(evaluator, 'budget', (db) => findSpentBudgets(db, now), now);
+}
+
+/** Apart from the rest, so that a halt is told as it happens. */
+export function evaluateRolloutAlerts(evaluator: Evaluator, now: Date): Promise<void> {
+  return evaluateKind(evaluator, 'rollout_halted', findHaltedRollouts, now);
 }

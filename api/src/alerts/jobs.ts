@@ -1,13 +1,16 @@
+import { Doorbell } from '../platform/doorbell.ts';
 import { repeat } from '../platform/repeat.ts';
 import type { Running, Services } from '../platform/services.ts';
-import { evaluateAlerts, evaluateBudgetAlerts } from './evaluate.ts';
+import { evaluateAlerts, evaluateBudgetAlerts, evaluateRolloutAlerts } from './evaluate.ts';
 import { watchIngest } from './watch-ingest.ts';
 
 const ALERTS_EVERY_MS = 10_000;
 const BUDGETS_EVERY_MS = 60_000;
+const ROLLOUTS_MIN_REST_MS = 500;
 
 export function startAlertJobs(services: Services): Running[] {
-  const { log } = services;
+  const { log, live } = services;
+  const rolloutChange = new Doorbell(live, 'rollouts');
   const startedAt = new Date();
   return [
     repeat({ name: 'Evaluating alerts', restMs: ALERTS_EVERY_MS, log }, async () => {
@@ -17,5 +20,9 @@ export function startAlertJobs(services: Services): Running[] {
     repeat({ name: 'Evaluating budget alerts', restMs: BUDGETS_EVERY_MS, log }, () =>
       evaluateBudgetAlerts(services, new Date()),
     ),
+    repeat({ name: 'Watching rollouts', restMs: ROLLOUTS_MIN_REST_MS, log }, async (stopping) => {
+      await evaluateRolloutAlerts(services, new Date());
+      await rolloutChange.wait(ALERTS_EVERY_MS, stopping);
+    }),
   ];
 }

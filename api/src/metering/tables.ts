@@ -22,6 +22,12 @@ declare module '../platform/database.ts' {
       takes_connection: boolean;
       connection_revision: string;
       failed_connection_revision: string | null;
+      on_trial: boolean;
+      takes_updates: boolean;
+      update_attempt: string | null;
+      update_stage: string | null;
+      update_received_bytes: string | null;
+      update_reason: string | null;
     };
     reported_programs: {
       device_id: string;

@@ -14,6 +14,7 @@ export const alertKind = z
     'budget',
     'certificate_expiring',
     'device_refused',
+    'rollout_halted',
   ])
   .meta({ id: 'AlertKind' });
 export type AlertKind = z.infer<typeof alertKind>;
@@ -24,7 +25,7 @@ export const alert = z
   .object({
     id: z.string(),
     kind: alertKind,
-    subject: z.string().nullable().meta({ description: "A crash loop's task; a budget's tenant." }),
+    subject: z.string().nullable().meta({ description: "A crash loop's task; a budget's tenant; a halted rollout." }),
     severity: z.enum(['critical', 'warning']),
     state: alertState,
     title: z.string(),

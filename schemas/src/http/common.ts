@@ -63,6 +63,7 @@ export const liveTopic = z.enum([
   'alerts',
   'webhooks',
   'programs',
+  'rollouts',
   'releases',
 ]);
 export type LiveTopic = z.infer<typeof liveTopic>;

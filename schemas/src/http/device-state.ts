@@ -90,8 +90,8 @@ export const timelineEntry = z
     kind: z.string().meta({
       description:
         'From the server: connected, disconnected, epoch_started, clock_flagged, task_banned, ' +
-        'ban_ended, usage_held, held_usage_withdrawn. From a user: the audited action. From a ' +
-        'device: its own word.',
+        'ban_ended, usage_held, held_usage_withdrawn, update_offered, update_succeeded, ' +
+        'update_failed, update_resting. From a user: the audited action. From a device: its own word.',
     }),
     task: z.string().nullable(),
     message: z.string().nullable(),

@@ -14,6 +14,11 @@ export const eventType = z
     'invoice.voided',
     'ban.created',
     'ban.lifted',
+    'rollout.started',
+    'rollout.awaiting_approval',
+    'rollout.halted',
+    'rollout.completed',
+    'rollout.aborted',
   ])
   .meta({ id: 'EventType' });
 export type EventType = z.infer<typeof eventType>;

@@ -8,13 +8,17 @@ import { given, instantIn } from './rows.ts';
 type Reported = NonNullable<Ledger['inventory']> & { deviceId: string };
 
 async function saveImages(db: Database, reported: Reported[]): Promise<void> {
-  const rows = reported.map(({ deviceId, receivedAtMs, firmware, connection }) => ({
+  const rows = reported.map(({ deviceId, receivedAtMs, firmware, connection, update }) => ({
     deviceId,
     receivedAtMs,
     ...firmware,
     takesConnection: connection != null,
     revision: connection?.revision,
     failedRevision: connection?.failedRevision,
+    attempt: update?.attempt,
+    stage: update?.stage,
+    receivedBytes: update?.receivedBytes,
+    reason: update?.reason,
   }));
   const images = given(rows, {
     deviceId: 'text',
@@ -25,14 +29,23 @@ async function saveImages(db: Database, reported: Reported[]): Promise<void> {
     takesConnection: 'boolean',
     revision: 'bigint',
     failedRevision: 'bigint',
+    onTrial: 'boolean',
+    takesUpdates: 'boolean',
+    attempt: 'bigint',
+    stage: 'text',
+    receivedBytes: 'bigint',
+    reason: 'text',
   });
   await sql`
     INSERT INTO device_inventories (
       device_id, reported_at, chip, firmware_version, image_digest,
-      takes_connection, connection_revision, failed_connection_revision
+      takes_connection, connection_revision, failed_connection_revision,
+      on_trial, takes_updates, update_attempt, update_stage, update_received_bytes, update_reason
     )
     SELECT "deviceId", ${instantIn('receivedAtMs')}, chip, version, digest,
-      "takesConnection", coalesce(revision, 0), "failedRevision"
+      "takesConnection", coalesce(revision, 0), "failedRevision",
+      coalesce("onTrial", false), coalesce("takesUpdates", false),
+      attempt, stage, "receivedBytes", reason
     FROM ${images}
     ON CONFLICT (device_id) DO UPDATE SET
       reported_at = excluded.reported_at,
@@ -41,7 +54,13 @@ async function saveImages(db: Database, reported: Reported[]): Promise<void> {
       image_digest = excluded.image_digest,
       takes_connection = excluded.takes_connection,
       connection_revision = excluded.connection_revision,
-      failed_connection_revision = excluded.failed_connection_revision`.execute(db);
+      failed_connection_revision = excluded.failed_connection_revision,
+      on_trial = excluded.on_trial,
+      takes_updates = excluded.takes_updates,
+      update_attempt = excluded.update_attempt,
+      update_stage = excluded.update_stage,
+      update_received_bytes = excluded.update_received_bytes,
+      update_reason = excluded.update_reason`.execute(db);
 }
 
 async function savePrograms(db: Database, reported: Reported[]): Promise<void> {

@@ -20,6 +20,7 @@ const permissionToHear: Record<LiveTopic, Permission> = {
   alerts: 'fleet.read',
   webhooks: 'webhooks.manage',
   programs: 'tasks.read',
+  rollouts: 'fleet.read',
   releases: 'fleet.read',
 };
 

@@ -21,6 +21,7 @@ const kinds: Record<Schemas['AlertKind'], string> = {
   budget: 'Budget',
   certificate_expiring: 'Certificate expiring',
   device_refused: 'Reports refused',
+  rollout_halted: 'Rollout halted',
 };
 
 const columns: Column<Schemas['Alert']>[] = [

@@ -17,6 +17,11 @@ const eventLabels: Record<EventType, string> = {
   'invoice.voided': 'Invoice voided',
   'ban.created': 'Ban created',
   'ban.lifted': 'Ban lifted',
+  'rollout.started': 'Rollout started',
+  'rollout.awaiting_approval': 'Rollout awaiting approval',
+  'rollout.halted': 'Rollout halted',
+  'rollout.completed': 'Rollout completed',
+  'rollout.aborted': 'Rollout aborted',
 };
 
 function NewSecret({ secret, onClose }: Closable & { secret: string }) {

@@ -1,0 +1,84 @@
+import { type Expression, type RawBuilder, sql, type SqlBool } from 'kysely';
+import type { Database } from '../platform/database.ts';
+import { isAnyOf } from '../platform/queries.ts';
+import type { DeviceFacts, Target } from './rules/eligibility.ts';
+
+const MIN_LEAD_MS = 60_000;
+
+/** The tables that the expressions below read, to follow `devices` in a FROM clause. */
+export const factTables = sql`
+  JOIN fleets ON fleets.id = devices.fleet_id
+  LEFT JOIN device_states AS link ON link.device_id = devices.id
+  LEFT JOIN device_inventories AS inventory ON inventory.device_id = devices.id`;
+
+const announcedSleepMs = sql`CASE WHEN link.presence = 'sleeping'
+  THEN (link.state #>> '{live,link,nextReportMs}')::float8 END`;
+
+const isChanging = sql`coalesce(inventory.on_trial OR inventory.update_stage = 'installing', false)`;
+
+/**
+ * It is online, or about to wake. A sleeper is offered the update only then, so that it holds no
+ * slot through its sleep. The lead grows with the sleep, as sleep timers drift.
+ */
+export function isReachable(now: Date): RawBuilder<SqlBool> {
+  return sql`coalesce(
+    link.overdue_at >= ${now} AND inventory.device_id IS NOT NULL AND NOT ${isChanging}
+    AND (link.presence = 'online' OR link.presence = 'sleeping'
+      AND extract(epoch FROM ${now}::timestamptz - link.last_seen_at) * 1000
+        >= least(${announcedSleepMs} - ${MIN_LEAD_MS}, ${announcedSleepMs} * 0.9)),
+    false)`;
+}
+
+/** The columns of `DeviceFacts`. */
+export function factColumns(now: Date): RawBuilder<unknown> {
+  return sql`
+    devices.id, devices.fleet_id AS fleet,
+    CASE WHEN link.overdue_at < ${now} THEN 'offline' ELSE coalesce(link.presence, 'never') END
+      AS presence,
+    greatest(fleets.sleep_ms, ${announcedSleepMs}) AS "sleepMs",
+    devices.archived_at IS NOT NULL AS "isArchived",
+    coalesce((
+      SELECT bool_and(revoked_at IS NOT NULL) FROM device_certificates WHERE device_id = devices.id
+    ), false) AS "isRevoked",
+    coalesce((
+      SELECT resting_until > ${now} FROM update_failures WHERE device_id = devices.id
+    ), false) AS "isResting",
+    inventory.device_id IS NOT NULL OR link.state #>> '{live,latest,seq}' IS NOT NULL
+      AS "hasReported",
+    inventory.chip, inventory.image_digest AS digest,
+    (SELECT security_version::float8 FROM releases WHERE digest = inventory.image_digest)
+      AS "securityVersion",
+    coalesce(inventory.takes_updates, false) AS "takesUpdates",
+    ${isChanging} AS "isChanging",
+    (
+      SELECT rollouts.id FROM rollout_devices AS held JOIN rollouts ON rollouts.id = held.rollout_id
+      WHERE held.device_id = devices.id AND held.is_followed AND held.state <> 'skipped'
+        AND coalesce(completed_at, aborted_at) IS NULL
+    ) AS "liveRollout"`;
+}
+
+/** In id order. */
+export async function readFacts(db: Database, ids: string[], now: Date): Promise<DeviceFacts[]> {
+  const { rows } = await sql<DeviceFacts>`
+    SELECT ${factColumns(now)} FROM devices ${factTables}
+    WHERE ${isAnyOf('devices.id', ids)} ORDER BY devices.id`.execute(db);
+  return rows;
+}
+
+export async function readTargets(db: Database, which: Expression<SqlBool>): Promise<Target[]> {
+  const { rows } = await sql<Target>`
+    SELECT id, version, chip, digest, security_version::float8 AS "securityVersion",
+      size_bytes AS "sizeBytes", withdrawn_at IS NOT NULL AS "isWithdrawn"
+    FROM releases WHERE ${which}`.execute(db);
+  return rows;
+}
+
+/** Gives the function that finds each of these releases. */
+export async function targetsById(db: Database, ids: string[]): Promise<(id: string) => Target> {
+  const targets = await readTargets(db, isAnyOf('id', [...new Set(ids)]));
+  return (id) => {
+    const target = targets.find((candidate) => candidate.id === id);
+    if (!target) throw new Error(`Release "${id}" is missing`);
+    return target;
+  };
+}
