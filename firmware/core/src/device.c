@@ -6,6 +6,7 @@
 #include "ledger.h"
 #include "link.h"
 #include "orders.h"
+#include "placements.h"
 #include "seal.h"
 #include "snapshots.h"
 #include "turn.h"
@@ -90,7 +91,10 @@ static void do_chores(sublet_device *device) {
   sublet_bans_review(device);
   sublet_connection_review(device);
   sublet_update_review(device);
-  if (device->retained->now_us >= device->retained->snapshot_due_us) sublet_device_save(device);
+  if (device->retained->now_us >= device->retained->snapshot_due_us) {
+    sublet_device_save(device);
+    sublet_placements_retry(device);
+  }
   if (sublet_wake_has_run_its_rounds(device)) sublet_wake_end_rounds(device);
 
   sublet_uplink_send(device);

@@ -65,6 +65,7 @@ static void dial(sublet_device *device) {
 
 void sublet_link_maintain(sublet_device *device) {
   const sublet_link *link = &device->link;
+  if (link->state == SUBLET_ONLINE && sublet_uplink_is_ignored(device)) back_off(device);
   if (link->state == SUBLET_ONLINE || sublet_now_us(device) < link->timer_us) return;
   if (link->state == SUBLET_OFFLINE) {
     dial(device);

@@ -20,11 +20,21 @@ static sublet_task *slot_for(sublet_scheduler *scheduler, const char *name) {
   return vacant;
 }
 
+/* Slots and memory go by the order of the list alone, so that every boot shares them out alike. */
+static bool has_slot(const sublet_desired *desired, const char *name) {
+  const cJSON *entry = desired->tasks->child;
+  for (size_t position = 0; entry != NULL && position < SUBLET_MAX_TASKS; position++) {
+    if (sublet_json_is(entry, "task", name)) return true;
+    entry = entry->next;
+  }
+  return false;
+}
+
 static void remove_unwanted(sublet_scheduler *scheduler, const sublet_desired *desired) {
   for (size_t index = 0; index < SUBLET_MAX_TASKS; index++) {
     sublet_task *task = &scheduler->tasks[index];
     if (task->state == SUBLET_TASK_FREE) continue;
-    if (sublet_desired_find(desired->tasks, "task", task->account->task) != NULL) continue;
+    if (has_slot(desired, task->account->task)) continue;
 
     sublet_task_stop(task);
     task->account->kept = (sublet_kept){0};
@@ -68,8 +78,8 @@ static void set_program(sublet_task *task, const sublet_program *program,
   task->program = program;
   task->stack_bytes = wanted->stack_bytes;
   task->memory_bytes = wanted->memory_bytes;
-  // Memory is granted once every task that gives some up has done so.
-  task->state = program != NULL ? SUBLET_TASK_NO_MEMORY : SUBLET_TASK_NO_PROGRAM;
+  task->state = program != NULL ? SUBLET_TASK_READY : SUBLET_TASK_NO_PROGRAM;
+  task->awaits_heap = false;
 
   const char *id = program != NULL ? program->id : "";
   if (strcmp(task->account->program, id) == 0) return;
@@ -105,24 +115,16 @@ static void place(sublet_device *device, sublet_task *task, const sublet_desired
   set_program(task, choose_program(&device->boot->image, wanted->programs), wanted);
 }
 
-static uint64_t reserved_bytes(const sublet_task *task) {
-  return (uint64_t)task->stack_bytes + task->memory_bytes + task->program->instance_bytes;
-}
-
-static void grant_memory(sublet_device *device) {
-  sublet_task *tasks = device->scheduler.tasks;
-  uint64_t granted_bytes = 0;
-  for (size_t index = 0; index < SUBLET_MAX_TASKS; index++) {
-    if (tasks[index].state == SUBLET_TASK_READY) granted_bytes += reserved_bytes(&tasks[index]);
+static void grant_memory(sublet_task *task, uint64_t *spare_bytes) {
+  if (task->program == NULL) return;
+  const uint64_t bytes =
+      (uint64_t)task->stack_bytes + task->memory_bytes + task->program->instance_bytes;
+  if (bytes <= *spare_bytes) {
+    *spare_bytes -= bytes;
+    return;
   }
-
-  for (size_t index = 0; index < SUBLET_MAX_TASKS; index++) {
-    sublet_task *task = &tasks[index];
-    if (task->state != SUBLET_TASK_NO_MEMORY) continue;
-    if (granted_bytes + reserved_bytes(task) > device->boot->task_memory_bytes) continue;
-    granted_bytes += reserved_bytes(task);
-    task->state = SUBLET_TASK_READY;
-  }
+  sublet_task_stop(task);
+  task->state = SUBLET_TASK_NO_MEMORY;
 }
 
 void sublet_placements_apply(sublet_device *device, const sublet_desired *desired,
@@ -130,6 +132,7 @@ void sublet_placements_apply(sublet_device *device, const sublet_desired *desire
   sublet_ledger_book(device);
   remove_unwanted(&device->scheduler, desired);
 
+  uint64_t spare_bytes = device->boot->task_memory_bytes;
   bool has_cleared_ban = false;
   const cJSON *entry = NULL;
   cJSON_ArrayForEach(entry, desired->tasks) {
@@ -137,6 +140,7 @@ void sublet_placements_apply(sublet_device *device, const sublet_desired *desire
     sublet_task *task = slot_for(&device->scheduler, wanted.task);
     if (task == NULL) continue;
     place(device, task, &wanted);
+    grant_memory(task, &spare_bytes);
 
     if (wanted.ban_cleared_in > previous_version && task->account->ban.strikes > 0) {
       task->account->ban = (sublet_ban){0};
@@ -144,7 +148,6 @@ void sublet_placements_apply(sublet_device *device, const sublet_desired *desire
     }
   }
 
-  grant_memory(device);
   if (has_cleared_ban) sublet_bans_save(device);
   sublet_bans_review(device);
 }
@@ -158,5 +161,15 @@ void sublet_placements_complain(sublet_device *device, const sublet_desired *des
     if (task->state == SUBLET_TASK_NO_MEMORY) {
       sublet_event_add(device, SUBLET_EVENT_NO_MEMORY, task->account, 0);
     }
+  }
+}
+
+void sublet_placements_retry(sublet_device *device) {
+  for (size_t index = 0; index < SUBLET_MAX_TASKS; index++) {
+    sublet_task *task = &device->scheduler.tasks[index];
+    if (!task->awaits_heap) continue;
+    task->awaits_heap = false;
+    task->state = SUBLET_TASK_READY;
+    sublet_owe_inventory(device);
   }
 }

@@ -12,4 +12,7 @@ void sublet_placements_apply(sublet_device *device, const sublet_desired *desire
 /* Tells the server of tasks that were left without a slot or memory. */
 void sublet_placements_complain(sublet_device *device, const sublet_desired *desired);
 
+/* Gives another chance to tasks that found the heap short. */
+void sublet_placements_retry(sublet_device *device);
+
 #endif

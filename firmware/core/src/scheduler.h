@@ -13,8 +13,8 @@ typedef struct {
 typedef enum {
   /* Its time ran out while it wanted more. */
   SUBLET_STINT_CUT,
-  /* It returned, or yielded. */
-  SUBLET_STINT_FINISHED,
+  SUBLET_STINT_RETURNED,
+  SUBLET_STINT_YIELDED,
   /* It went to sleep until its `wake_at_us`. */
   SUBLET_STINT_SLEPT,
   SUBLET_STINT_TRAPPED,
@@ -26,6 +26,9 @@ sublet_choice sublet_scheduler_choose(sublet_scheduler *scheduler, uint64_t now_
 
 void sublet_scheduler_charge(sublet_scheduler *scheduler, sublet_task *task, uint32_t used_us,
                              sublet_stint_end end);
+
+/* Ends the task's rounds if the device would wait for it for longer than its own slices last. */
+void sublet_scheduler_note_sleep(const sublet_policy *policy, sublet_task *task, uint64_t now_us);
 
 /* The earliest that a task can begin a turn, or SUBLET_NEVER. */
 uint64_t sublet_scheduler_next_turn_us(const sublet_scheduler *scheduler);

@@ -8,6 +8,7 @@ void sublet_task_stop(sublet_task *task) {
   sublet_sandbox_destroy(&task->sandbox);
   task->kept_in_memory = NULL;
   task->turn.is_open = false;
+  task->has_slept = false;
   task->deadline_us = 0;
   task->budget_left_us = 0;
 }
@@ -18,6 +19,7 @@ static bool instantiate(sublet_device *device, sublet_task *task) {
   }
   sublet_task_stop(task);
   task->state = SUBLET_TASK_NO_MEMORY;
+  task->awaits_heap = true;
   sublet_event_add(device, SUBLET_EVENT_NO_MEMORY, task->account, 0);
   sublet_owe_inventory(device);
   return false;
@@ -27,12 +29,12 @@ static sublet_stint_end run(sublet_device *device, sublet_task *task, uint64_t u
   while (sublet_now_us(device) < until_us) {
     const sublet_stop stop =
         sublet_sandbox_resume(&task->sandbox, until_us - device->clock_base_us);
-    if (stop == SUBLET_STOP_RETURNED) return SUBLET_STINT_FINISHED;
+    if (stop == SUBLET_STOP_RETURNED) return SUBLET_STINT_RETURNED;
     if (stop == SUBLET_STOP_TRAPPED) return SUBLET_STINT_TRAPPED;
     if (stop == SUBLET_STOP_PREEMPTED) continue;
 
     const sublet_call_outcome outcome = sublet_serve_call(device, task);
-    if (outcome == SUBLET_CALL_YIELDED) return SUBLET_STINT_FINISHED;
+    if (outcome == SUBLET_CALL_YIELDED) return SUBLET_STINT_YIELDED;
     if (outcome == SUBLET_CALL_SLEPT) return SUBLET_STINT_SLEPT;
     if (outcome == SUBLET_CALL_TRAPPED) return SUBLET_STINT_TRAPPED;
   }
@@ -72,9 +74,13 @@ void sublet_run_stint(sublet_device *device, sublet_choice choice) {
   sublet_scheduler_charge(&device->scheduler, task, (uint32_t)used_us, end);
 
   // Kept bytes are copied only where the program chose to stop, so they are never half changed.
-  const bool is_at_rest = end == SUBLET_STINT_FINISHED || end == SUBLET_STINT_SLEPT;
+  const bool is_at_rest =
+      end == SUBLET_STINT_RETURNED || end == SUBLET_STINT_YIELDED || end == SUBLET_STINT_SLEPT;
   if (is_at_rest && task->kept_in_memory != NULL) {
     memcpy(task->kept.bytes, task->kept_in_memory, task->kept.size);
+  }
+  if (end == SUBLET_STINT_SLEPT) {
+    sublet_scheduler_note_sleep(&device->scheduler.policy, task, sublet_now_us(device));
   }
   if (end == SUBLET_STINT_TRAPPED) punish(device, task);
 }

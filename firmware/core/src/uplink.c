@@ -23,6 +23,12 @@ bool sublet_uplink_is_settled(const sublet_retained *retained) {
   return !is_owing(&retained->epoch) && retained->ended_snapshots == 0;
 }
 
+bool sublet_uplink_is_ignored(const sublet_device *device) {
+  const sublet_uplink *uplink = &device->uplink;
+  return uplink->unanswered_count > 0 &&
+         sublet_now_us(device) >= uplink->first_unanswered_us + ANSWER_INTERVAL_US;
+}
+
 static uint64_t repeat_after_us(uint32_t unanswered_count) {
   return sublet_doubled(FIRST_REPEAT_US, unanswered_count, LONGEST_REPEAT_US);
 }
@@ -44,6 +50,7 @@ static void send_report(sublet_device *device, uint64_t now_us) {
   free(report.text);
 
   uint64_t wait_us = device->report_interval_ms * SUBLET_US_PER_MS;
+  if (uplink->unanswered_count == 0) uplink->first_unanswered_us = now_us;
   if (is_owing(epoch)) wait_us = sublet_min(wait_us, repeat_after_us(uplink->unanswered_count++));
   uplink->last_report_us = now_us;
   device->retained->report_due_us = now_us + wait_us;

@@ -12,6 +12,9 @@ void sublet_uplink_resume(sublet_device *device);
 
 void sublet_uplink_hear_answer(sublet_device *device, const char *text, size_t size);
 
+/* Whether reports have gone unanswered for so long that the broker may have no server. */
+bool sublet_uplink_is_ignored(const sublet_device *device);
+
 /* Whether the server has all that the device must tell it. */
 bool sublet_uplink_is_settled(const sublet_retained *retained);
 

@@ -6,6 +6,7 @@
 #include "link.h"
 #include "scheduler.h"
 #include "seal.h"
+#include "update_record.h"
 #include "uplink.h"
 
 void sublet_wake_begin(sublet_device *device) {
@@ -13,7 +14,10 @@ void sublet_wake_begin(sublet_device *device) {
   device->wake.is_ending = false;
   device->wake.reports = false;
   for (size_t index = 0; index < SUBLET_MAX_TASKS; index++) {
-    device->scheduler.tasks[index].rounds_done = 0;
+    sublet_task *task = &device->scheduler.tasks[index];
+    task->rounds_done = 0;
+    task->waited_us = 0;
+    sublet_scheduler_note_sleep(&device->scheduler.policy, task, device->wake.began_us);
   }
 }
 
@@ -84,6 +88,7 @@ static _Noreturn void sleep_deeply(sublet_device *device) {
   if (device->wake.reports && !sublet_uplink_is_settled(retained)) {
     retained->report_due_us = retained->now_us + device->report_interval_ms * SUBLET_US_PER_MS;
   }
+  if (device->wake.reports && sublet_download_is_under_way(device)) sublet_update_save(device);
   sublet_seal(retained);
   sublet_port_deep_sleep(device->sleep_ms);
 }
@@ -92,6 +97,9 @@ void sublet_wake_leave_if_done(sublet_device *device) {
   const sublet_wake *wake = &device->wake;
   if (!(wake->is_ending || wake->wants_restart) || awaits_server(device)) return;
 
+  const bool has_given_up =
+      device->link.state != SUBLET_OFFLINE && !sublet_uplink_is_settled(device->retained);
+  if (has_given_up) device->retained->link_failures++;
   sublet_link_close(device);
   if (!wake->wants_restart) sleep_deeply(device);
   sublet_device_save(device);

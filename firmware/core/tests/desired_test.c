@@ -148,12 +148,11 @@ static void tasks_past_its_slots_do_not_push_out_one_that_runs(void **state) {
   order(TASK("zz-first", "standard", NAPPER), "");
   run_for(SECOND);
 
-  size_t size = 0;
+  size_t size = (size_t)snprintf(large, sizeof large, TASK("zz-first", "standard", NAPPER));
   for (int number = 0; number < 63; number++) {
-    size += (size_t)snprintf(large + size, sizeof large - size, TASK("%064d", "spot", SPIN) ",",
+    size += (size_t)snprintf(large + size, sizeof large - size, "," TASK("%064d", "spot", SPIN),
                              number);
   }
-  (void)snprintf(large + size, sizeof large - size, TASK("zz-first", "standard", NAPPER));
   order(large, "");
   run_for(SECOND);
 
@@ -161,6 +160,31 @@ static void tasks_past_its_slots_do_not_push_out_one_that_runs(void **state) {
   assert_int_equal(cJSON_GetArraySize(cJSON_GetObjectItem(server.inventory, "tasks")),
                    SUBLET_MAX_TASKS);
   assert_string_equal(state_of("zz-first"), "ready");
+}
+
+static void a_task_that_found_the_heap_short_is_tried_again(void **state) {
+  (void)state;
+  world.has_no_heap = true;
+  order(TASK("napper", "standard", NAPPER), "");
+  run_for(SECOND);
+  assert_string_equal(state_of("napper"), "no_memory");
+
+  world.has_no_heap = false;
+  run_for(6 * MINUTE);
+  assert_string_equal(state_of("napper"), "ready");
+  assert_true(true_us("napper") > 0);
+}
+
+static void memory_goes_to_the_same_tasks_after_a_reset(void **state) {
+  (void)state;
+  world.boot.task_memory_bytes = 8 * 1024;
+  order(TASK("zeta", "standard", NAPPER) "," TASK("alpha", "standard", NAPPER), "");
+  run_for(SECOND);
+  reset_now(SUBLET_RESET_POWER_ON);
+  run_for(SECOND);
+  assert_string_equal(state_of("alpha"), "no_memory");
+  assert_int_equal(true_us("alpha"), 0);
+  assert_true(true_us("zeta") >= 200 * MS);
 }
 
 int main(void) {
@@ -171,6 +195,8 @@ int main(void) {
       WORLD_TEST(only_a_change_of_program_or_size_makes_a_new_instance),
       WORLD_TEST(it_runs_the_newest_program_that_it_holds_or_says_why_not),
       WORLD_TEST(tasks_past_its_slots_do_not_push_out_one_that_runs),
+      WORLD_TEST(a_task_that_found_the_heap_short_is_tried_again),
+      WORLD_TEST(memory_goes_to_the_same_tasks_after_a_reset),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -156,6 +156,22 @@ static void an_operator_restarts_it_once_with_no_tick_lost(void **state) {
   assert_string_equal(text_in(last_event("boot"), "message"), "restart");
 }
 
+static void so_do_those_that_lead_to_silence(void **state) {
+  const char *const STORED[] = {"{\"revision\":3,\"brokerUrl\":\"" STRANGER "\"}",
+                                "{\"revision\":3,\"wifi\":{\"ssid\":\"" WRONG "\"}}"};
+  for (size_t index = 0; index < 4; index++) {
+    world_close(state);
+    world_open(state);
+    world.shortest_wait_us = SECOND;
+    order("", index < 2 ? "" : "\"sleepMs\":60000,");
+    run_for(SECOND);
+    sublet_port_store("link", STORED[index % 2], strlen(STORED[index % 2]));
+    reset_now(SUBLET_RESET_POWER_ON);
+    run_for(80 * MINUTE);
+    assert_int_equal(revision("revision"), 3);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       WORLD_TEST(birth_and_will_name_one_new_connection),
@@ -168,6 +184,7 @@ int main(void) {
       WORLD_TEST(a_power_cut_in_a_trial_goes_back_to_what_worked),
       WORLD_TEST(proven_settings_that_stop_working_give_way_to_the_factorys),
       WORLD_TEST(an_operator_restarts_it_once_with_no_tick_lost),
+      WORLD_TEST(so_do_those_that_lead_to_silence),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

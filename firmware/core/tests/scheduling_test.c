@@ -136,6 +136,40 @@ static void round_robin_skips_a_sleeping_task(void **state) {
   assert_int_equal(billed_ticks("hog", NULL), number_in(server.report, "elapsedMs") - 100);
 }
 
+static void work_each_minute(void) {
+  work(MS);
+  host_call(SUBLET_CALL_SLEEP_MS, 60000, 0);
+}
+
+static void round_robin_bills_one_slice_for_each_sleep(void **state) {
+  (void)state;
+  script = work_each_minute;
+  order(TASK("rare", "standard", SCRIPTED), ROUND_ROBIN "\"reportIntervalMs\":1000,");
+  run_for(10 * MINUTE - SECOND);
+  assert_int_equal(true_us("rare"), 10 * MS);
+  assert_int_equal(billed_ticks("rare", NULL), 10 * 100);
+}
+
+static void work_with_pauses(void) {
+  work(100 * MS);
+  host_call(SUBLET_CALL_SLEEP_MS, 1, 0);
+}
+
+static void weights_hold_for_a_task_that_sleeps_briefly(void **state) {
+  (void)state;
+  script = work_with_pauses;
+  order(TASK("hog", "standard", SPIN) "," TASK("gold", "priority", SCRIPTED), "");
+  run_for(10 * MINUTE);
+  assert_share("gold", 10 * MINUTE, 80);
+}
+
+static void a_light_sleeper_is_not_kept_waiting_by_an_endless_loop(void **state) {
+  (void)state;
+  order(TASK("hog", "standard", SPIN) "," TASK("napper", "standard", NAPPER), "");
+  run_for(5 * MINUTE);
+  assert_share("napper", 5 * MINUTE, 10);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       WORLD_TEST(weights_four_to_one_share_the_cpu_within_two_percent),
@@ -150,6 +184,9 @@ int main(void) {
       WORLD_TEST(a_deadline_task_that_returns_waits_for_its_next_period),
       WORLD_TEST(round_robin_bills_equal_whole_slices),
       WORLD_TEST(round_robin_skips_a_sleeping_task),
+      WORLD_TEST(round_robin_bills_one_slice_for_each_sleep),
+      WORLD_TEST(weights_hold_for_a_task_that_sleeps_briefly),
+      WORLD_TEST(a_light_sleeper_is_not_kept_waiting_by_an_endless_loop),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -141,6 +141,21 @@ static void a_sleeper_can_be_told_to_stay_awake(void **state) {
   assert_true(true_us("sensor") > 25 * SECOND);
 }
 
+static void never_finish(void) {
+  for (;;) {
+    host_call(SUBLET_CALL_SLEEP_MS, 500, 0);
+  }
+}
+
+static void a_task_keeps_the_device_up_for_its_own_slices_only(void **state) {
+  (void)state;
+  script = never_finish;
+  order(TASK("restless", "standard", SCRIPTED) "," SENSOR "," TASK("other", "standard", BRIEF),
+        SLEEPY);
+  run_wakes(1);
+  assert_int_equal(world.now_us - MINUTE, 2 * SECOND);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       WORLD_TEST(each_wake_runs_its_rounds_reports_and_sleeps),
@@ -153,6 +168,7 @@ int main(void) {
       WORLD_TEST(a_long_task_sleep_spans_wakes_and_a_short_one_does_not),
       WORLD_TEST(a_silent_or_absent_server_does_not_keep_it_awake),
       WORLD_TEST(a_sleeper_can_be_told_to_stay_awake),
+      WORLD_TEST(a_task_keeps_the_device_up_for_its_own_slices_only),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

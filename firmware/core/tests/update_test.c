@@ -214,6 +214,20 @@ static void or_in_the_old_one_if_the_new_one_crashes(void **state) {
   cut_power_at_every_write(state, true);
 }
 
+static void a_sleeper_on_a_weak_link_gets_further_at_each_wake(void **state) {
+  (void)state;
+  char settings[1100];
+  (void)snprintf(settings, sizeof settings, "\"sleepMs\":60000,%s", offer(1, GOOD_RELEASE));
+  order("", settings);
+  for (int wake = 0; wake < 3; wake++) {
+    run_until_served(slots.served_bytes + 5 * SUBLET_CHUNK_BYTES);
+    drop_connection();
+  }
+  run_for(5 * MINUTE);
+  assert_true(runs_confirmed(IMAGE_B));
+  assert_in_range(slots.served_bytes, RELEASE_BYTES, RELEASE_BYTES + 3 * SUBLET_CHUNK_BYTES);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       WORLD_TEST(an_update_keeps_every_tick_and_ban),
@@ -228,6 +242,7 @@ int main(void) {
       WORLD_TEST(a_download_that_is_always_cut_short_gives_up),
       WORLD_TEST(a_power_cut_at_any_write_still_ends_in_the_new_image),
       WORLD_TEST(or_in_the_old_one_if_the_new_one_crashes),
+      WORLD_TEST(a_sleeper_on_a_weak_link_gets_further_at_each_wake),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -87,7 +87,8 @@ export async function readDesired(
     .select(['tenant_id', 'stack_bytes', 'memory_bytes', 'ban_cleared_in_version'])
     .where('until', 'is', null)
     .where(isAnyOf('device_id', deviceIds))
-    .orderBy('tasks.id')
+    // A device short of room serves them in this order, so a newcomer pushes nobody out.
+    .orderBy('placements.id')
     .execute();
 
   for (const { device_id, task, tier, ...row } of placed) {

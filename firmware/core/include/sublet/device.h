@@ -28,6 +28,7 @@ typedef struct {
   uint64_t last_report_us;
   uint64_t last_answer_us;
   uint32_t unanswered_count;
+  uint64_t first_unanswered_us;
 
   /* The ended epoch's snapshot that was sent last. */
   char final_epoch[SUBLET_EPOCH_SIZE];

@@ -43,6 +43,8 @@ typedef struct {
   bool is_open;
   /* Round robin only: the task is done, and idles the rest of its slice out. */
   bool is_idling;
+  /* It began in the middle of `run`, after a sleep, so its first return does not end it. */
+  bool is_resuming;
   uint32_t used_us;
 } sublet_turn;
 
@@ -56,6 +58,8 @@ typedef struct {
   const sublet_program *program;
   uint32_t stack_bytes;
   uint32_t memory_bytes;
+  /* Its memory is within the budget, but the heap did not have it. */
+  bool awaits_heap;
   sublet_sandbox sandbox;
   /* Where `kept` lives in the sandbox's memory, once the program has declared it. */
   uint8_t *kept_in_memory;
@@ -63,12 +67,16 @@ typedef struct {
 
   uint64_t banned_until_us;
   uint64_t wake_at_us;
+  /* It has not run since it went to sleep. */
+  bool has_slept;
   sublet_turn turn;
   /* How far it is ahead of its fair share: CPU time over weight. */
   uint64_t lead;
   uint64_t deadline_us;
   uint32_t budget_left_us;
   uint32_t rounds_done;
+  /* How long its sleeps have kept the device up in this wake. */
+  uint64_t waited_us;
 
   /* Not yet in `counter`, which would need a new CRC after every turn. */
   sublet_usage unbooked;

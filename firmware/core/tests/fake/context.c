@@ -27,6 +27,7 @@ static void begin(void) {
 sublet_context *sublet_port_context_create(void (*entry)(void *), void *argument,
                                            size_t stack_bytes) {
   (void)stack_bytes;
+  if (world.has_no_heap) return NULL;
   sublet_context *context = calloc(1, sizeof *context);
   context->entry = entry;
   context->argument = argument;

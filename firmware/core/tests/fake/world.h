@@ -25,6 +25,7 @@ typedef struct {
   uint64_t now_us;
   uint64_t booted_us;
   bool knows_time;
+  bool has_no_heap;
   /* Idling lasts at least this long, so that a test can pass days quickly. */
   uint64_t shortest_wait_us;
   /* The network takes this much CPU whenever a task is resumed. */
