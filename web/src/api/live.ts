@@ -32,6 +32,7 @@ const topicsByResource: Record<string, string[] | undefined> = {
   releases: ['releases', 'programs', 'devices'],
   'release-keys': ['releases'],
   'firmware-versions': ['releases', 'devices', 'fleet'],
+  rollouts: ['rollouts'],
   crashes: ['devices'],
   // Counting locks devices, so it is done once for each choice.
   'ban-preview': [],
@@ -67,6 +68,10 @@ const topicsByTenantPart: Record<string, string[] | undefined> = {
 /** Routes that differ from the rest of their resource. A week's energy moves slowly. */
 const topicsByPath: Record<string, string[] | undefined> = {
   '/fleets/{id}/settings': ['fleet', 'devices'],
+  '/fleets/{id}/release': ['rollouts', 'releases'],
+  '/devices/{id}/update': ['rollouts', 'devices'],
+  // These show each device's presence too.
+  '/rollouts/{id}/devices': ['rollouts', 'devices'],
   '/tasks/{id}/programs': ['programs', 'fleet'],
   '/fleets/{id}/energy': ['fleet', 'repricing'],
   '/tenants/{id}/energy': ['fleet', 'repricing'],

@@ -6,6 +6,7 @@ import { EnergyPanel, ShortestLife } from '../features/fleets/fleet-energy.tsx';
 import { PowerPanel, SchedulingPanel } from '../features/fleets/settings-panels.tsx';
 import { CapacityPanel } from '../features/placing/capacity-panel.tsx';
 import { StandingPanel } from '../features/placing/standing-panel.tsx';
+import { FleetReleasePanel } from '../features/rollouts/fleet-release-panel.tsx';
 import { formatEnergy } from '../lib/quantities.ts';
 import { Found } from '../ui/dead-ends.tsx';
 import { Count } from '../ui/figures.tsx';
@@ -50,6 +51,7 @@ function Fleet({ fleet, settings, pendingCount }: Schemas['FleetWithSettings']) 
         }
         side={
           <>
+            <FleetReleasePanel fleet={fleet} />
             <SchedulingPanel fleet={fleet} settings={settings} />
             <CapacityPanel fleet={fleet} />
             <PowerPanel fleet={fleet} settings={settings} />

@@ -4,6 +4,7 @@ import { useApi } from '../api/queries.ts';
 import { useSession } from '../api/session.ts';
 import { AlertRows, useOpenAlerts } from '../features/alerts/open-alerts.tsx';
 import { FleetOverview } from '../features/overview/fleet-overview.tsx';
+import { OpenRolloutsPanel } from '../features/rollouts/open-rollouts-panel.tsx';
 import { Loaded, Loading } from '../ui/states.tsx';
 
 const GettingStarted = lazy(() => import('./getting-started.tsx'));
@@ -16,7 +17,7 @@ function OverviewWithAlerts({ overview }: { overview: Schemas['Overview'] }) {
   // The overview has a row of its own for held usage.
   const alerts = (useOpenAlerts().data ?? []).filter(({ kind }) => kind !== 'held_usage');
   const rows = alerts.length > 0 && <AlertRows alerts={alerts} most={MOST_ALERTS} />;
-  return <FleetOverview overview={overview} alerts={rows} />;
+  return <FleetOverview overview={overview} alerts={rows} rollouts={<OpenRolloutsPanel />} />;
 }
 
 function StaffHome() {

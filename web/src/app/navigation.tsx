@@ -17,7 +17,9 @@ import {
   IconHome,
   IconInbox,
   IconKey,
+  IconPackage,
   IconReceipt,
+  IconRocket,
   IconScale,
   IconStack2,
   IconStairs,
@@ -67,6 +69,8 @@ const sections: { title?: string; destinations: Destination[] }[] = [
       { label: 'Alerts', to: '/alerts', icon: IconBell, needs: 'fleet.read', badge: AlertCount },
       { label: 'Devices', to: '/devices', icon: IconCpu, needs: 'fleet.read' },
       { label: 'Fleets', to: '/fleets', icon: IconStack2, needs: 'fleet.read' },
+      { label: 'Releases', to: '/releases', icon: IconPackage, needs: 'fleet.read' },
+      { label: 'Rollouts', to: '/rollouts', icon: IconRocket, needs: 'fleet.read' },
       {
         label: 'Held reports',
         to: '/holds',

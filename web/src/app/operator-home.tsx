@@ -7,6 +7,7 @@ import { BansPanel } from '../features/bans/bans-panel.tsx';
 import { PresencePanel } from '../features/overview/presence-panel.tsx';
 import { WaitingProgramsPanel } from '../features/programs/waiting-programs-panel.tsx';
 import { OpenRequestsPanel } from '../features/requests/open-requests-panel.tsx';
+import { OpenRolloutsPanel } from '../features/rollouts/open-rollouts-panel.tsx';
 import { plural } from '../lib/format.ts';
 import { ButtonLink } from '../ui/buttons.tsx';
 import { DeviceName } from '../ui/domain/names.tsx';
@@ -121,6 +122,7 @@ export default function OperatorHome({ overview }: { overview: Schemas['Overview
         main={
           <>
             <OpenAlerts />
+            <OpenRolloutsPanel />
             <WaitingProgramsPanel />
             <BansPanel />
             <OpenRequestsPanel />

@@ -12,6 +12,7 @@ import {
   TagsField,
   TaskPicker,
 } from '../../ui/domain/pickers.tsx';
+import { RollOutButton } from '../../ui/domain/rollout/roll-out-button.tsx';
 import { toast } from '../../ui/toast.ts';
 import { refuseField, useForm } from '../../ui/use-form.ts';
 import { RenewDialog, RestartDialog } from './connection-dialogs.tsx';
@@ -157,6 +158,9 @@ export function BulkActions(target: Target) {
     <>
       <BanButton size="xs" target={{ devices: target.devices }} onDone={target.onDone} />
       {changes}
+      <RollOutButton size="xs" devices={target.devices}>
+        Update firmware
+      </RollOutButton>
       <ConnectionMenu {...target} />
     </>
   );

@@ -1,5 +1,6 @@
 import { Group } from '@mantine/core';
 import { Link, useParams } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
 import type { Schemas } from '../../api/client.ts';
 import { useFleets } from '../../api/directory.ts';
 import { useApi } from '../../api/queries.ts';
@@ -76,7 +77,7 @@ function Details({ device, state: { lastReport, lastSeenAt, overdueAt, presence 
   );
 }
 
-function DeviceView({ device, state }: DeviceProps) {
+function DeviceView({ device, state, updates }: DeviceProps & { updates: ReactNode }) {
   const { may } = useSession();
   const range = useRange('24h');
   const activity = useApi('/activity', { query: { ...range.query, device: device.id } });
@@ -118,6 +119,7 @@ function DeviceView({ device, state }: DeviceProps) {
           <>
             <Details device={device} state={state} />
             <HealthPanel state={state} />
+            {updates}
             <BatteryPanel device={device} />
             <CertificatesPanel device={device} />
           </>
@@ -127,7 +129,7 @@ function DeviceView({ device, state }: DeviceProps) {
   );
 }
 
-export default function DevicePage() {
+export function DevicePage({ updates }: { updates: (device: DeviceProps['device']) => ReactNode }) {
   const { id } = useParams({ from: '/shell/devices/$id' });
   const detail = useApi('/devices/{id}', { path: { id } });
   const live = useApi('/devices/{id}/state', { path: { id } });
@@ -135,7 +137,7 @@ export default function DevicePage() {
     <Found source={detail}>
       {(device) => (
         <Loaded source={live} lines={8}>
-          {(state) => <DeviceView device={device} state={state} />}
+          {(state) => <DeviceView device={device} state={state} updates={updates(device)} />}
         </Loaded>
       )}
     </Found>

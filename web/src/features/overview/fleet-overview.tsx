@@ -19,9 +19,11 @@ import { RevenueStats } from './revenue-stats.tsx';
 export function FleetOverview({
   overview,
   alerts,
+  rollouts,
 }: {
   overview: Schemas['Overview'];
   alerts: ReactNode;
+  rollouts: ReactNode;
 }) {
   const { may } = useSession();
   const range = useRange('30d');
@@ -58,6 +60,7 @@ export function FleetOverview({
         side={
           <>
             {presence}
+            {rollouts}
             {attention}
           </>
         }

@@ -1,0 +1,164 @@
+import { Text } from '@mantine/core';
+import { api, type Schemas, unwrap } from '../../api/client.ts';
+import { plural } from '../../lib/format.ts';
+import { type Closable, Confirm, DialogButton } from '../../ui/dialogs.tsx';
+import { StartDialog } from '../../ui/domain/rollout/start-dialog.tsx';
+import { type Rollout, updatingCount } from '../../ui/domain/rollout/words.ts';
+import { nextWaveOf } from './standing.tsx';
+
+type Action = Schemas['RolloutAction'];
+type Step = Exclude<Action, 'retry' | 'return'>;
+
+interface Props {
+  rollout: Rollout;
+}
+
+function whyNot({ actions, state, returnOf }: Rollout, action: Action): string | false {
+  if (actions.includes(action)) return false;
+  if (action === 'return') {
+    return returnOf ? 'A return cannot be returned. Roll out instead.' : 'No device has updated.';
+  }
+  if (state === 'aborted') return 'The rollout was aborted.';
+  return action === 'retry' ? 'No device has failed.' : 'It has no device left to update.';
+}
+
+function wordsOf(rollout: Rollout, step: Step) {
+  const { counts, state, isFleetRelease } = rollout;
+  const left = counts.queued + updatingCount(counts);
+  const remaining =
+    left === 0 && isFleetRelease ? 'devices that join the fleet' : plural(left, 'remaining device');
+  const next = nextWaveOf(rollout);
+  return {
+    pause: {
+      label: 'Pause',
+      title: `Pause the update of ${remaining}?`,
+      effect: 'No further device is offered it until you resume. Downloads that have begun finish.',
+      done: 'Paused the rollout.',
+    },
+    resume: {
+      label: 'Resume',
+      title: `Resume the update of ${remaining}?`,
+      effect:
+        state === 'halted'
+          ? 'This accepts the failures so far, and offers the same release to more devices. ' +
+            'If the release is at fault, abort instead.'
+          : 'It goes on where it stopped.',
+      done: 'Resumed the rollout.',
+    },
+    approve: {
+      label: `Approve ${next.name}`,
+      title: `Update the ${plural(next.deviceCount, 'device')} of ${next.name}?`,
+      effect: `So far it has updated ${plural(counts.updated, 'device')}, and failed on ${plural(counts.failed, 'device')}.`,
+      done: `Approved ${next.name}.`,
+    },
+    abort: {
+      label: 'Abort',
+      title: `Abort the update of ${remaining}?`,
+      effect:
+        'This cannot be undone. Downloads stop, though a device that is installing may finish. ' +
+        'Devices that have updated keep the release until you return them.',
+      done: 'Aborted the rollout.',
+    },
+  }[step];
+}
+
+function StepButton({ rollout, step, isMain }: Props & { step: Step; isMain?: boolean }) {
+  const { label, title, effect, done } = wordsOf(rollout, step);
+  const isRisky = step === 'abort' || (step === 'resume' && rollout.state === 'halted');
+
+  async function act(): Promise<string> {
+    await unwrap(api.POST(`/rollouts/{id}/${step}`, { params: { path: { id: rollout.id } } }));
+    return done;
+  }
+
+  return (
+    <DialogButton
+      variant={isMain ? 'filled' : 'default'}
+      disabledBecause={whyNot(rollout, step)}
+      dialog={(close) => (
+        <Confirm title={title} confirmLabel={label} danger={isRisky} action={act} onClose={close}>
+          {effect}
+        </Confirm>
+      )}
+    >
+      {label}
+    </DialogButton>
+  );
+}
+
+/** For one device, or for all that failed. */
+export function RetryButton({ rollout, device }: Props & { device?: string }) {
+  const subject = device ?? plural(rollout.counts.failed, 'failed device');
+
+  async function retry(): Promise<string> {
+    const { retried, resting } = await unwrap(
+      api.POST('/rollouts/{id}/retry', {
+        params: { path: { id: rollout.id } },
+        body: { devices: device ? [device] : undefined },
+      }),
+    );
+    const left = resting > 0 ? ` Left out ${plural(resting, 'resting device')}.` : '';
+    return `Queued ${plural(retried, 'device')} again.${left}`;
+  }
+
+  return (
+    <DialogButton
+      size={device ? 'compact-xs' : undefined}
+      aria-label={device && `Retry ${device}`}
+      disabledBecause={whyNot(rollout, 'retry')}
+      dialog={(close) => (
+        <Confirm
+          title={`Try again on ${subject}?`}
+          confirmLabel="Retry"
+          danger={false}
+          action={retry}
+          onClose={close}
+        >
+          The same release is offered again
+          {rollout.actions.includes('resume') && ', once the rollout is resumed'}. A device that
+          rests after repeated failures is left out.
+        </Confirm>
+      )}
+    >
+      {device ? 'Retry' : 'Retry failed'}
+    </DialogButton>
+  );
+}
+
+function ReturnDialog({ rollout: { id }, onClose }: Props & Closable) {
+  const params = { path: { id } };
+  return (
+    <StartDialog
+      subject={`return-${id}`}
+      title={(devices) => `Return ${devices} to the previous release?`}
+      submitLabel="Start return"
+      request={{}}
+      preview={(body) => unwrap(api.POST('/rollouts/{id}/return/preview', { params, body }))}
+      start={(body) => unwrap(api.POST('/rollouts/{id}/return', { params, body }))}
+      onClose={onClose}
+    >
+      <Text size="sm">
+        This ends the rollout, and starts one that gives each device the release it ran before.
+      </Text>
+    </StartDialog>
+  );
+}
+
+export function RolloutActions({ rollout }: Props) {
+  const { state, actions } = rollout;
+  const toggle = actions.includes('resume') ? 'resume' : 'pause';
+  return (
+    <>
+      <StepButton key={toggle} rollout={rollout} step={toggle} isMain={state === 'paused'} />
+      <RetryButton rollout={rollout} />
+      <StepButton rollout={rollout} step="abort" />
+      <DialogButton
+        disabledBecause={whyNot(rollout, 'return')}
+        dialog={(close) => <ReturnDialog rollout={rollout} onClose={close} />}
+      >
+        Return to previous release
+      </DialogButton>
+      {actions.includes('approve') && <StepButton rollout={rollout} step="approve" isMain />}
+    </>
+  );
+}

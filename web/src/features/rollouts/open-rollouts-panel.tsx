@@ -1,0 +1,50 @@
+import { Group, Stack, Text } from '@mantine/core';
+import { useQueries } from '@tanstack/react-query';
+import { apiQuery } from '../../api/queries.ts';
+import { ButtonLink } from '../../ui/buttons.tsx';
+import { Panel, PanelRow } from '../../ui/panel.tsx';
+import { CountsBar, describeCounts, RolloutState } from './progress.tsx';
+import { RolloutName } from './rollout-table.tsx';
+import { Standing } from './standing.tsx';
+
+const MOST_ROLLOUTS = 5;
+
+// Those that need someone come first.
+const queries = (['halted', 'awaiting_approval', 'paused', 'running'] as const).map((state) =>
+  apiQuery('/rollouts', { query: { state, limit: MOST_ROLLOUTS } }),
+);
+
+/** For the home pages, where it shows only while a rollout has not ended. */
+export function OpenRolloutsPanel() {
+  const answers = useQueries({ queries }).flatMap(({ data }) => data?.items ?? []);
+  // One that changes state is in two answers for a moment.
+  const rollouts = [...new Map(answers.map((rollout) => [rollout.id, rollout])).values()];
+  if (rollouts.length === 0) return null;
+
+  return (
+    <Panel
+      title="Rollouts"
+      flush
+      actions={
+        <ButtonLink size="xs" to="/rollouts">
+          All rollouts
+        </ButtonLink>
+      }
+    >
+      {rollouts.slice(0, MOST_ROLLOUTS).map((rollout) => (
+        <PanelRow key={rollout.id}>
+          <Stack gap={6}>
+            <Group justify="space-between" wrap="nowrap" align="flex-start">
+              <RolloutName rollout={rollout} />
+              <RolloutState state={rollout.state} />
+            </Group>
+            <CountsBar counts={rollout.counts} />
+            <Text size="xs" c="dimmed">
+              {describeCounts(rollout.counts)}. <Standing rollout={rollout} />
+            </Text>
+          </Stack>
+        </PanelRow>
+      ))}
+    </Panel>
+  );
+}
