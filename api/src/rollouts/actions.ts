@@ -4,6 +4,7 @@ import type { Database } from '../platform/database.ts';
 import { Problem } from '../platform/http/problem.ts';
 import { isAnyOf } from '../platform/queries.ts';
 import { advance } from './engine/advance.ts';
+import { allowForDowntime } from './engine/downtime.ts';
 import { followDevices } from './engine/follow.ts';
 import { abort, openWave } from './engine/steps.ts';
 import { record, update } from './history.ts';
@@ -33,6 +34,7 @@ export async function pauseRollout(work: Work, id: string): Promise<void> {
   await requireAction(work.db, id, 'pause');
   await update(work, id, { state: 'paused' });
   await record(work, id, 'paused', 'Paused. Downloads that have begun will finish.');
+  await allowForDowntime(work);
   await advance({ ...work, actor: null }, id);
 }
 
@@ -65,6 +67,7 @@ export async function approveWave(work: Work, id: string): Promise<void> {
 
 export async function abortRollout(work: Work, id: string): Promise<void> {
   const rollout = await requireAction(work.db, id, 'abort');
+  await allowForDowntime(work);
   await followDevices(work, rollout);
   await abort(work, rollout, 'Aborted. Updated devices keep the release.');
 }

@@ -5,7 +5,7 @@ import type { DeviceFacts, Target } from './rules/eligibility.ts';
 
 const MIN_LEAD_MS = 60_000;
 
-/** The tables that the expressions below read, to follow `devices` in a FROM clause. */
+/** The tables that `factColumns` reads, to follow `devices` in a FROM clause. */
 export const factTables = sql`
   JOIN fleets ON fleets.id = devices.fleet_id
   LEFT JOIN device_states AS link ON link.device_id = devices.id
@@ -20,12 +20,17 @@ const isChanging = sql`coalesce(inventory.on_trial OR inventory.update_stage = '
  * It is online, or about to wake. A sleeper is offered the update only then, so that it holds no
  * slot through its sleep. The lead grows with the sleep, as sleep timers drift.
  */
-export function isReachable(now: Date): RawBuilder<SqlBool> {
-  return sql`coalesce(
-    link.overdue_at >= ${now} AND inventory.device_id IS NOT NULL AND NOT ${isChanging}
-    AND (link.presence = 'online' OR link.presence = 'sleeping'
+export function isReachable(deviceColumn: string, now: Date): RawBuilder<SqlBool> {
+  const isAwake = sql`link.overdue_at >= ${now} AND (
+    link.presence = 'online' OR link.presence = 'sleeping'
       AND extract(epoch FROM ${now}::timestamptz - link.last_seen_at) * 1000
-        >= least(${announcedSleepMs} - ${MIN_LEAD_MS}, ${announcedSleepMs} * 0.9)),
+        >= least(${announcedSleepMs} - ${MIN_LEAD_MS}, ${announcedSleepMs} * 0.9))`;
+  const device = sql.ref(deviceColumn);
+  return sql`coalesce(
+    (SELECT ${isAwake} FROM device_states AS link WHERE link.device_id = ${device})
+    AND (
+      SELECT NOT ${isChanging} FROM device_inventories AS inventory
+      WHERE inventory.device_id = ${device}),
     false)`;
 }
 

@@ -68,7 +68,10 @@ async function selectDevices(db: Database, { ids, filter }: DeviceSelection, now
       .limit(MAX_ROLLOUT_DEVICES + 1)
       .execute();
     if (matching.length > MAX_ROLLOUT_DEVICES) {
-      throw invalidField('devices.filter', `matches over ${MAX_ROLLOUT_DEVICES} devices; narrow it`);
+      throw invalidField(
+        'devices.filter',
+        `matches over ${MAX_ROLLOUT_DEVICES} devices; narrow it`,
+      );
     }
     return readFacts(db, idsOf(matching), now);
   }
@@ -115,7 +118,8 @@ export async function planRollout(db: Database, wanted: NewRollout, now: Date): 
     refusal ??= noDeviceCan(arranged.leftOut);
   }
 
-  const name = wanted.name ?? `${release.version} to ${fleet ?? tag ?? devicesInWords(members.length)}`;
+  const name =
+    wanted.name ?? `${release.version} to ${fleet ?? tag ?? devicesInWords(members.length)}`;
   return { ...arranged, name, release: release.id, fleet, tag, refusal: refusal ?? null };
 }
 

@@ -67,7 +67,10 @@ export async function listParts(db: Database, id: string, query: RolloutDeviceQu
     .orderBy('part.device_id')
     .limit(limit + 1)
     .execute();
-  return toPage(rows, limit, { keyOf: (row) => row.device_id, present: (row) => present(row, now) });
+  return toPage(rows, limit, {
+    keyOf: (row) => row.device_id,
+    present: (row) => present(row, now),
+  });
 }
 
 export async function readDeviceUpdate(db: Database, id: string, now: Date): Promise<DeviceUpdate> {

@@ -1,6 +1,7 @@
 import type { NewReturn, NewRollout } from '@sublet/schemas/http/rollouts';
 import { Problem } from '../platform/http/problem.ts';
 import { requireAction } from './actions.ts';
+import { allowForDowntime } from './engine/downtime.ts';
 import { followDevices } from './engine/follow.ts';
 import { abort, setFleetRelease } from './engine/steps.ts';
 import { record } from './history.ts';
@@ -37,7 +38,12 @@ async function store(work: Work, plan: Plan, returnOf: string | null): Promise<s
   await addMembers(work, { rollout: id, wave: null, joinedLater: false }, plan.leftOut);
 
   const included = devicesInWords(plan.waves.flat().length);
-  await record(work, id, 'started', `Started for ${included}, with ${plan.leftOut.length} left out.`);
+  await record(
+    work,
+    id,
+    'started',
+    `Started for ${included}, with ${plan.leftOut.length} left out.`,
+  );
   return id;
 }
 
@@ -48,6 +54,7 @@ export async function startRollout(work: Work, wanted: NewRollout): Promise<stri
 /** The fleet's release goes back at once, so that no newcomer gets the one being undone. */
 export async function startReturn(work: Work, originalId: string, wanted: NewReturn) {
   const original = await requireAction(work.db, originalId, 'return');
+  await allowForDowntime(work);
   await followDevices(work, original);
   const plan = await planReturn(work.db, original, wanted, work.now);
   if (presentRollout(original).actions.includes('abort')) {

@@ -25,7 +25,10 @@ export const alert = z
   .object({
     id: z.string(),
     kind: alertKind,
-    subject: z.string().nullable().meta({ description: "A crash loop's task; a budget's tenant; a halted rollout." }),
+    subject: z
+      .string()
+      .nullable()
+      .meta({ description: "A crash loop's task; a budget's tenant; a halted rollout." }),
     severity: z.enum(['critical', 'warning']),
     state: alertState,
     title: z.string(),

@@ -46,7 +46,7 @@ export async function readSightings({ db, now }: Work, rollout: string, ids: str
   // OFFSET keeps this a lookup for each device, whatever stale statistics say of a new rollout.
   const { rows } = await sql<Seen>`
     SELECT seen.* FROM unnest(${ids}::text[]) AS wanted (id), LATERAL (
-      SELECT ${factColumns(now)}, ${isReachable(now)} AS "isReachable",
+      SELECT ${factColumns(now)}, ${isReachable('wanted.id', now)} AS "isReachable",
         coalesce(inventory.on_trial, false) AS "onTrial",
         coalesce(link.reported_version, 0)::float8 AS "confirmedVersion",
         update_attempt::float8 AS "saidAttempt", update_stage AS "saidStage",
@@ -142,7 +142,8 @@ export async function followDevices(work: Work, rollout: RolloutRow): Promise<vo
     return outcome ? [{ ...outcome, id: seen.id, release }] : [];
   });
   const booted = sightings.filter(
-    ({ digest, releaseId, bootedAt }) => bootedAt === null && digest === releaseOf(releaseId).digest,
+    ({ digest, releaseId, bootedAt }) =>
+      bootedAt === null && digest === releaseOf(releaseId).digest,
   );
   await noteBoots(work, idsOf(booted));
 

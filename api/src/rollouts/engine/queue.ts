@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { announce } from '../../platform/live.ts';
 import { isAnyOf } from '../../platform/queries.ts';
-import { factTables, isReachable, targetsById } from '../facts.ts';
+import { isReachable, targetsById } from '../facts.ts';
 import { reoffer, type Work } from '../offers.ts';
 import { stoppedBy } from '../rules/course.ts';
 import { whySkip } from '../rules/eligibility.ts';
@@ -19,7 +19,7 @@ export async function findReachable(
     SELECT device_id FROM rollout_devices AS part
     WHERE rollout_id = ${rollout} AND state = 'queued' AND wave BETWEEN ${from} AND ${to}
       AND (not_before IS NULL OR not_before <= ${now})
-      AND (SELECT ${isReachable(now)} FROM devices ${factTables} WHERE devices.id = part.device_id)
+      AND ${isReachable('part.device_id', now)}
     ORDER BY wave, device_id LIMIT ${limit}`.execute(db);
   return rows.map(({ device_id }) => device_id);
 }

@@ -4,6 +4,7 @@ import { sql } from 'kysely';
 import { recordAudit } from '../../platform/audit.ts';
 import { isAnyOf } from '../../platform/queries.ts';
 import { record, update } from '../history.ts';
+import { releaseParts } from '../members.ts';
 import type { Work } from '../offers.ts';
 import { readTallies } from '../read.ts';
 import { countsOf } from '../rules/counts.ts';
@@ -97,11 +98,15 @@ async function complete(work: Work, rollout: RolloutRow): Promise<void> {
   if (fleet_id !== null && release_id !== null && return_of === null && !onlyFailed) {
     const replaced = await db
       .selectFrom('fleet_releases')
-      .select('release_id')
+      .select(['release_id', 'rollout_id'])
       .where('fleet_id', '=', fleet_id)
       .executeTakeFirst();
     await update(work, id, { replaced_release_id: replaced?.release_id ?? null });
     await setFleetRelease(work, fleet_id, release_id, id);
+    // A device that this one left out must not be given the fleet's former release later.
+    const isOwedFormer = sql<boolean>`
+      rollout_id = ${replaced?.rollout_id ?? null} AND state IN ('queued', 'failed')`;
+    await releaseParts(work, isOwedFormer, 'superseded');
   }
   const late = queued > 0 ? `, and ${queued} to be updated on their return` : '';
   await record(work, id, 'completed', `Completed: ${updated} updated, ${failed} failed${late}.`);
@@ -112,10 +117,12 @@ export async function abort(work: Work, { id }: RolloutRow, message: string): Pr
   const aborted = await update(work, id, { state: 'aborted', aborted_at: now, halt_reason: null });
   await stopDevices(work, aborted);
   await db.deleteFrom('fleet_releases').where('rollout_id', '=', id).execute();
-  // Newcomers that this one took are still owed their fleet's release.
+  // Newcomers and late devices that this one took are still owed their fleet's release.
   await sql`
-    INSERT INTO device_moves SELECT device_id FROM rollout_devices
-    WHERE rollout_id = ${id} AND state = 'cancelled' AND joined_later`.execute(db);
+    INSERT INTO device_moves SELECT device_id FROM rollout_devices AS part
+    WHERE rollout_id = ${id} AND state = 'cancelled' AND (joined_later OR EXISTS (
+      SELECT FROM fleet_releases JOIN rollout_devices AS earlier USING (rollout_id, fleet_id)
+      WHERE earlier.device_id = part.device_id AND earlier.reason = 'superseded'))`.execute(db);
   await record(work, id, 'aborted', message);
 }
 

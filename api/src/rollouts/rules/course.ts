@@ -44,7 +44,8 @@ function pastThreshold(tallies: Tally[], settings: RolloutSettings, wave?: numbe
 
 /** A late wave is judged alone too, or the successes before it would hide its failures. */
 function whyHalt({ settings, wave }: Course, tallies: Tally[]): string | undefined {
-  const canary = resultsOf(tallies, 0);
+  // Until the first wave opens, any result is a canary's, even if it was replaced as absent.
+  const canary = resultsOf(tallies, wave === 0 ? undefined : 0);
   if (canary.failures > canary.crashing) return 'A canary failed to update.';
   if (canary.crashing > 0) return 'Tasks on a canary crash more since the update.';
   return pastThreshold(tallies, settings) ?? pastThreshold(tallies, settings, wave);
