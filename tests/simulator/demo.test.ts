@@ -56,6 +56,14 @@ async function devicesWithGaps() {
   return Object.keys(gaps).filter((device) => gaps[device].length > 0);
 }
 
+/** Most of the test's time would go on history, and six devices of each fleet show all of it. */
+async function dropMostHistory() {
+  const path = join(dataDir, 'demo/progress.json');
+  const progress = JSON.parse(await readFile(path, 'utf8'));
+  const kept = Object.entries(progress.gaps).filter(([device]) => /-0[1-6]$/.test(device));
+  await writeFile(path, JSON.stringify({ ...progress, gaps: Object.fromEntries(kept) }));
+}
+
 const total = async (path) => (await app.api.get(path)).total;
 
 /** Oldest first. */
@@ -127,13 +135,65 @@ async function expectVirtualDevicesRunning() {
     ]);
 }
 
+const releases = async () => (await app.api.get('/releases')).items;
+
+/** Of each fleet, how many devices run each version. */
+async function versions() {
+  const { fleets } = await app.api.get('/firmware-versions');
+  const counted = (fleet) => fleet.versions.map((one) => `${one.deviceCount} on ${one.version}`);
+  return Object.fromEntries(fleets.map((fleet) => [fleet.fleet, counted(fleet)]));
+}
+
+async function rollOutToVirtualDevices(version) {
+  const isWanted = (release) => release.chip === 'linux' && release.version === version;
+  await expect.poll(async () => (await releases()).some(isWanted), PATIENT).toBe(true);
+  const { id } = await app.api.post('/rollouts', {
+    release: (await releases()).find(isWanted).id,
+    devices: { filter: { fleet: 'demo-virtual' } },
+    settings: { soakSeconds: 0, waves: [100] },
+  });
+  return { id, read: () => app.api.get(`/rollouts/${id}`) };
+}
+
+async function tryBothReleases() {
+  await expectVirtualDevicesRunning();
+  const crashing = await rollOutToVirtualDevices('1.0.1-demo-crashes-at-boot');
+  await expect
+    .poll(async () => (await releases()).filter(({ chip }) => chip === 'linux'), PATIENT)
+    .toMatchObject([{ version: '1.1.0-demo' }, {}, { version: '1.0.0-demo', deviceCount: 4 }]);
+  const [waiting] = (await app.api.get('/programs?status=waiting')).items;
+  await app.api.post(`/programs/${waiting.id}/approve`);
+
+  await expect
+    .poll(crashing.read, PATIENT)
+    .toMatchObject({ state: 'halted', counts: { failed: 1, queued: 2 } });
+  await app.api.post(`/rollouts/${crashing.id}/abort`);
+  expect(await app.api.get(`/programs/${waiting.id}`)).toMatchObject({ runningCount: 0 });
+
+  const good = await rollOutToVirtualDevices('1.2.0-demo');
+  await expect.poll(good.read, PATIENT).toMatchObject({ counts: { updated: 3 } });
+  expect(await app.api.get(`/programs/${waiting.id}`)).toMatchObject({ runningCount: 3 });
+}
+
+async function expectOneFinishedRollout() {
+  await expect
+    .poll(async () => (await app.api.get('/rollouts?fleet=demo-street')).items, PATIENT)
+    .toMatchObject([{ state: 'completed', counts: { queued: 1, failed: 1 } }]);
+  const { 'demo-street': street, 'demo-buildings': buildings } = await versions();
+  expect(street).toEqual([
+    expect.stringMatching(/^2[67] on 1.1.0/),
+    expect.stringMatching(/^[23] on 1.0.0/),
+  ]);
+  expect(buildings).toEqual(['17 on 1.0.0-demo']);
+}
+
 /** Those that run one of this demo's images. */
 async function virtualProcesses() {
   const pids = (await readdir('/proc')).filter((name) => /^\d+$/.test(name));
   const commands = await Promise.all(
     pids.map((pid) => readFile(`/proc/${pid}/cmdline`, 'utf8').catch(() => '')),
   );
-  return commands.filter((command) => command.startsWith(join(dataDir, 'demo/images')));
+  return commands.filter((command) => command.startsWith(join(dataDir, 'demo/virtual')));
 }
 
 /** A device that is busy through every hour and has nothing staged. */
@@ -168,6 +228,7 @@ test('the demo survives being killed, and what users do to it', { timeout: 600_0
   await expect.poll(() => hourlyActivity(from, to), PATIENT).toContain(HOUR_MS);
   expect(await total('/devices?search=demo-virtual')).toBe(0);
   await killedLoading.stop('SIGKILL');
+  await dropMostHistory();
 
   const viewer = (await app.api.get('/users')).items.find(({ role }) => role === 'viewer');
   await app.api.delete(`/users/${viewer.id}`);
@@ -181,6 +242,7 @@ test('the demo survives being killed, and what users do to it', { timeout: 600_0
     .toBe('revoked');
 
   const killedInvoicing = startDemo();
+  await expect.poll(documents, PATIENT).not.toEqual([]);
   await expect
     .poll(async () => (await documents()).length, { ...PATIENT, interval: 20 })
     .toBeGreaterThan(2);
@@ -192,7 +254,11 @@ test('the demo survives being killed, and what users do to it', { timeout: 600_0
     ['operator', 'operator@demo.localhost', '(changed)'],
     signIns[3],
   ]);
-  await expect.poll(devicesWithGaps, PATIENT).toEqual(['demo-street-02', 'demo-street-03']);
+  await Promise.all([
+    expect.poll(devicesWithGaps, PATIENT).toEqual(['demo-street-02', 'demo-street-03']),
+    tryBothReleases(),
+    expectOneFinishedRollout(),
+  ]);
 
   await expectInvoicesStagedOnce(from.slice(0, 7));
   expect(await app.api.get('/company')).toEqual(company);
@@ -210,7 +276,6 @@ test('the demo survives being killed, and what users do to it', { timeout: 600_0
     'demo-doubtful not_placed',
     'demo-doubtful tier_not_given',
   ]);
-  await expectVirtualDevicesRunning();
   await expect
     .poll(() => app.api.get('/overview'), PATIENT)
     .toMatchObject({
@@ -224,19 +289,20 @@ test('the demo survives being killed, and what users do to it', { timeout: 600_0
   await resumed.stop('SIGKILL');
   await expect.poll(virtualProcesses, PATIENT).toEqual([]);
 
-  const images = () => app.api.get('/fleets/demo-virtual/images').then(({ items }) => items);
-  const [built] = await images();
-  const epoch = async () => (await app.api.get('/devices/demo-virtual-01/state')).lastReport.epoch;
-  const lastEpoch = await epoch();
+  const updates = async () => ({
+    releases: await releases(),
+    rollouts: (await app.api.get('/rollouts')).items.map(({ id }) => id),
+    versions: await versions(),
+  });
+  const inventoryAt = async (id) =>
+    (await app.api.get(`/devices/${id}/state`)).inventory.reportedAt;
+  const before = await updates();
+  const restartedAt = new Date().toISOString();
   const restarted = startDemo();
-  await expect.poll(epoch, PATIENT).not.toBe(lastEpoch);
-  expect(await images()).toEqual([built]);
-
-  const [waiting] = (await app.api.get('/programs?status=waiting')).items;
-  await app.api.post(`/programs/${waiting.id}/approve`);
-  await expect
-    .poll(() => app.api.get(`/programs/${waiting.id}`), PATIENT)
-    .toMatchObject({ state: 'running', runningCount: 3 });
+  for (const device of ['demo-street-01', 'demo-virtual-01']) {
+    await expect.poll(async () => (await inventoryAt(device)) > restartedAt, PATIENT).toBe(true);
+  }
+  expect(await updates()).toEqual(before);
   expect(await restarted.stop('SIGTERM')).toBe(0);
   await expect.poll(virtualProcesses, PATIENT).toEqual([]);
 });

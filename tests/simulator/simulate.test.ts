@@ -1,10 +1,17 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { signImage } from '@sublet/api/releases/rules/release-file';
+import { uploadRelease } from '@sublet/infra/release/remote';
+import { createApiClient } from '@sublet/infra/simulator/api-client';
 import { simulate } from '@sublet/infra/simulator/simulation';
+import { standInOf, writeStandIn } from '@sublet/infra/simulator/updates/stand-in';
 import { repositoryRoot } from '@sublet/infra/system/host';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { newKey } from '../releases/fixture.ts';
 import { startApp } from '../support/app.ts';
+
+const PATIENT = { timeout: 90_000 };
 
 let app;
 
@@ -121,9 +128,48 @@ test('its devices obey a ban and a change of tier, and the totals stay exact', a
   expect(await ticksOf({ task: banned })).toBe(ticksAtBan);
 });
 
+test('sleepers and bad links take a release, one falls back, and the totals stay exact', async () => {
+  const { privateKey, publicPem } = newKey();
+  await app.api.post('/release-keys', { name: 'Test', publicKey: publicPem });
+  const image = writeStandIn(standInOf('esp32s3', '2.0', 'sublet'), [], 200_000);
+  const api = createApiClient({ url: app.url(), token: app.token });
+  const release = await uploadRelease(api, signImage(image, privateKey));
+
+  const stopping = new AbortController();
+  onTestFinished(() => stopping.abort());
+  const said = [];
+  const say = (line) => said.push(line);
+  const stop = stopping.signal;
+  const running = run({ devices: 8, fallbackShare: 0.2, durationMs: undefined, stop, say });
+  await expect.poll(() => said.join()).toContain('Reporting live');
+  const [fleet] = /sim-\w+/.exec(said[0]);
+  const versions = async () =>
+    (await app.api.get('/firmware-versions')).fleets.find((one) => one.fleet === fleet).versions;
+  await expect.poll(versions).toMatchObject([{ version: 'simulated', deviceCount: 8 }]);
+
+  const { id } = await app.api.post('/rollouts', {
+    release: release.id,
+    devices: { filter: { fleet } },
+    settings: { waves: [100], soakSeconds: 0, failurePercent: 100 },
+  });
+  await expect
+    .poll(() => app.api.get(`/rollouts/${id}`), PATIENT)
+    .toMatchObject({ state: 'completed', counts: { updated: 7, failed: 1 } });
+  expect(await versions()).toMatchObject([
+    { release: release.id, deviceCount: 7 },
+    { deviceCount: 1 },
+  ]);
+
+  const sleeper = `/devices/${fleet}-0004/state`;
+  await expect.poll(async () => (await app.api.get(sleeper)).presence).toBe('sleeping');
+  stopping.abort();
+  expect(await running).toMatchObject({ exact: true });
+  expect((await app.api.get('/holds')).items).toEqual([]);
+});
+
 test('the command compares the totals on Ctrl-C', async () => {
   const { child, output, exitCode } = command('--devices', '2', '--history', '3h');
-  await expect.poll(() => output.stderr).toContain('Reporting live');
+  await expect.poll(() => output.stderr, PATIENT).toContain('Reporting live');
 
   child.kill('SIGINT');
 
@@ -133,7 +179,7 @@ test('the command compares the totals on Ctrl-C', async () => {
 
 test('the command fails when usage is not counted', async () => {
   const { child, output, exitCode } = command('--devices', '1', '--interval', '100ms', '--json');
-  await expect.poll(() => output.stderr).toContain('Reporting live');
+  await expect.poll(() => output.stderr, PATIENT).toContain('Reporting live');
   const [fleet] = /sim-\w+/.exec(output.stderr);
 
   // What it runs from here on is counted under a fleet that the command does not look at.

@@ -3,10 +3,13 @@ import { pageOf } from '@sublet/schemas/http/common';
 import { devicePage } from '@sublet/schemas/http/devices';
 import { MAX_OPEN_PLACEMENTS, placement } from '@sublet/schemas/http/placements';
 import type { ApiClient } from '../simulator/api-client.ts';
+import { inParallel } from '../simulator/in-parallel.ts';
 import type { SimulatedTask } from '../simulator/workload.ts';
 import { DEMO_DEVICES } from './devices.ts';
 import type { PlacedTask } from './memory.ts';
 import { workloadOf } from './tenants.ts';
+
+const DEVICES_AT_ONCE = 8;
 
 /** What each demo device ran while the demo was down. An archived device is absent. */
 export type Assignments = Map<string, PlacedTask[]>;
@@ -25,10 +28,10 @@ async function runningOn(api: ApiClient, device: string): Promise<PlacedTask[]> 
 export async function readAssignments(api: ApiClient): Promise<Assignments> {
   const answer = await api.get('/devices', { search: 'demo-', simulated: 'true', limit: '1000' });
   const assignments: Assignments = new Map();
-  for (const { id } of devicePage.parse(answer).items) {
+  await inParallel(devicePage.parse(answer).items, DEVICES_AT_ONCE, async ({ id }) => {
     const isDemos = DEMO_DEVICES.some((device) => device.id === id);
     if (isDemos) assignments.set(id, await runningOn(api, id));
-  }
+  });
   return assignments;
 }
 

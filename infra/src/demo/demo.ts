@@ -13,6 +13,7 @@ import { installFleet, installTenants } from './install.ts';
 import { type Member, reportLive } from './live.ts';
 import { type Memory, once, openMemory } from './memory.ts';
 import { isHeldBack, stageNextInvoices } from './month-ends.ts';
+import { stageRollout } from './rollout.ts';
 import { describeSignIns, installUsers } from './sign-ins.ts';
 import { runVirtualDevices } from './virtual/run.ts';
 
@@ -51,7 +52,6 @@ export async function runDemo(dataDir: string, access: Access): Promise<void> {
   await once(memory, 'control', () => stageControl(api));
 
   async function fillInThePast(): Promise<void> {
-    await once(memory, 'findings', () => stageFindings(members, startMs));
     for (;;) {
       const senders = members.filter(({ device }) => !isHeldBack(memory, device.id));
       await sendHistory(senders, memory);
@@ -64,9 +64,11 @@ export async function runDemo(dataDir: string, access: Access): Promise<void> {
   }
 
   console.log("The demo's devices are simulated. Their history fills in, newest first.");
+  const findings = once(memory, 'findings', () => stageFindings(members, startMs));
   await Promise.all([
     reportLive(members, memory, startMs),
-    fillInThePast(),
+    findings.then(fillInThePast),
+    findings.then(() => once(memory, 'rollout', () => stageRollout(api, memory))),
     runVirtualDevices({ api, memory, dataDir, mqttUrl: access.mqttUrl }),
   ]);
 }

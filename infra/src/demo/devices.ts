@@ -1,6 +1,8 @@
 import type { DeviceProfile } from '../simulator/device.ts';
 import { seededRandom } from '../simulator/random.ts';
 import { SECOND_MS } from '../simulator/time.ts';
+import type { RunningImage } from '../simulator/updates/flash.ts';
+import { standInOf } from '../simulator/updates/stand-in.ts';
 import { DEMO_TASKS, type DemoFleetId } from './tenants.ts';
 
 interface DemoFleet {
@@ -43,12 +45,15 @@ export const DEMO_FLEETS: DemoFleet[] = [
   },
 ];
 
+export const FIRST_VERSION = '1.0.0-demo';
+
 /** What is wrong with a few devices, for an operator to find. */
 export const STAGED = {
   offline: ['demo-street-17', 'demo-buildings-08'],
   neverSeen: 'demo-buildings-18',
   badClock: 'demo-street-09',
   garbled: 'demo-street-28',
+  fallsBack: 'demo-street-21',
   badLinks: ['demo-street-22', 'demo-street-26'],
   crashing: { device: 'demo-street-04', task: 'demo-noise-map' },
 };
@@ -67,6 +72,7 @@ export interface DemoDevice {
   /** What the demo places on it at first. */
   tasks: string[];
   profile: DeviceProfile;
+  firstImage: RunningImage;
 }
 
 function deviceOf(fleet: DemoFleet, index: number): DemoDevice {
@@ -87,6 +93,7 @@ function deviceOf(fleet: DemoFleet, index: number): DemoDevice {
     fleet: fleet.id,
     tags: [fleet.power, isBoxed ? 'warehouse' : site],
     tasks: isBoxed ? [] : tasks.map((task) => task.id),
+    firstImage: standInOf(fleet.chip, FIRST_VERSION),
     profile: {
       reportEveryMs: Math.round(sleeps ? 15 : random.between(5, 15)) * SECOND_MS,
       awakeShare: sleeps ? random.between(0.15, 0.35) : 1,

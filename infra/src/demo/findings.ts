@@ -1,6 +1,6 @@
 import type { Report, TaskEntry } from '@sublet/schemas/mqtt/report';
 import { MINUTE_MS, SECOND_MS } from '../simulator/time.ts';
-import { STAGED } from './devices.ts';
+import { type DemoDevice, STAGED } from './devices.ts';
 import type { Member } from './live.ts';
 
 const ACK_PATIENCE_MS = 20 * SECOND_MS;
@@ -24,10 +24,12 @@ const DOUBTFUL_USAGE: Record<string, TaskEntry[]> = {
   ],
 };
 
-function stagedReports(id: string, timeMs: number): Report[] {
+function stagedReports({ id, firstImage }: DemoDevice, timeMs: number): Report[] {
   if (STAGED.offline.includes(id)) {
     const epoch = 'demo-last-words';
-    return [{ epoch, seq: 1, elapsedMs: 0, time: timeMs, tasks: [], ack: true }];
+    const { chip, version, digest } = firstImage;
+    const inventory = { firmware: { chip, version, digest, takesUpdates: true }, tasks: [] };
+    return [{ epoch, seq: 1, elapsedMs: 0, time: timeMs, tasks: [], inventory, ack: true }];
   }
   return (DOUBTFUL_USAGE[id] ?? []).map((entry, index, all) => ({
     epoch: 'demo-doubtful',
@@ -44,9 +46,10 @@ function stagedReports(id: string, timeMs: number): Report[] {
 export async function stageFindings(members: Member[], timeMs: number): Promise<void> {
   const patience = AbortSignal.timeout(ACK_PATIENCE_MS);
   await Promise.all(
-    members.map(async ({ device: { id }, connection }) => {
+    members.map(async ({ device, connection }) => {
+      const { id } = device;
       if (id === STAGED.garbled) await connection.publish([CUT_OFF_REPORT]);
-      await connection.send(stagedReports(id, timeMs));
+      await connection.send(stagedReports(device, timeMs));
       await connection.settle(patience);
       if (STAGED.offline.includes(id)) connection.drop();
     }),

@@ -1,10 +1,12 @@
 import { enrolment } from '@sublet/schemas/http/certificates';
 import { type ApiClient, ApiRefusal } from '../simulator/api-client.ts';
+import { inParallel } from '../simulator/in-parallel.ts';
 import { DEMO_DEVICES, DEMO_FLEETS, type DemoDevice, PILOT } from './devices.ts';
 import { historyStartMs, type Memory, pilotStartMs } from './memory.ts';
 import { DEMO_TASKS, DEMO_TENANTS } from './tenants.ts';
 
 const KIB = 1024;
+const DEVICES_AT_ONCE = 4;
 
 /** Gives `undefined` if an interrupted start made it already, or a user archived what it needs. */
 export async function unlessInConflict(call: Promise<unknown>): Promise<unknown> {
@@ -48,7 +50,7 @@ async function place(api: ApiClient, task: string, ids: string[], sinceMs: numbe
 
 export async function installFleet(api: ApiClient, memory: Memory): Promise<void> {
   for (const { id, name, chip } of DEMO_FLEETS) await create(api, '/fleets', { id, name, chip });
-  for (const device of DEMO_DEVICES) await enrol(api, memory, device);
+  await inParallel(DEMO_DEVICES, DEVICES_AT_ONCE, (device) => enrol(api, memory, device));
 
   for (const { id, tenant, tier, sizesKib } of DEMO_TASKS) {
     await create(api, '/tasks', {

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { publicPoint } from '@sublet/api/releases/rules/keys';
 import type { DeviceConnection } from '../simulator/connection.ts';
 import { Rig } from '../simulator/rig.ts';
 import { SECOND_MS } from '../simulator/time.ts';
+import type { Firmware } from '../simulator/updates/driver.ts';
 import type { Workload } from '../simulator/workload.ts';
 import { type DemoDevice, STAGED } from './devices.ts';
 import type { Memory } from './memory.ts';
@@ -26,20 +28,35 @@ function workloadsOn(deviceId: string): Map<string, Workload> {
   return workloads;
 }
 
-function rigOf({ device: { id, profile }, connection }: Member, startMs: number): Rig {
+function firmwareOf({ id, firstImage }: DemoDevice, { flash, releaseKey }: Memory): Firmware {
+  return {
+    ...(flash.value[id] ?? { image: firstImage }),
+    releaseKeys: [publicPoint(releaseKey)],
+    fallbackShare: id === STAGED.fallsBack ? 1 : 0,
+    save(changed) {
+      flash.value[id] = changed;
+      return flash.save();
+    },
+  };
+}
+
+function rigOf({ device, connection }: Member, memory: Memory, startMs: number): Rig {
+  const { id, profile } = device;
   const plan = {
     seed: `${id}:live:${startMs}`,
     profile: { ...profile, workloads: workloadsOn(id), clockUnset: id === STAGED.badClock },
     linkFaultRate: STAGED.badLinks.includes(id) ? 0.01 : 0,
+    firmware: firmwareOf(device, memory),
   };
   return new Rig(plan, connection, startMs);
 }
 
 /** Keeps the devices reporting and obeying, each in a new epoch from `startMs`. */
-export async function reportLive(members: Member[], { progress }: Memory, startMs: number) {
+export async function reportLive(members: Member[], memory: Memory, startMs: number) {
+  const { progress } = memory;
   const rigs = members
     .filter(({ device }) => !STAGED.offline.includes(device.id))
-    .map((member) => rigOf(member, startMs));
+    .map((member) => rigOf(member, memory, startMs));
 
   await sleep(Math.max(0, startMs - Date.now()) + TICK_MS);
   for (;;) {

@@ -5,7 +5,9 @@ import { writeAtomically } from '@sublet/api/pki/files';
 import { credentials } from '@sublet/schemas/http/certificates';
 import { z } from 'zod';
 import { DAY_MS } from '../simulator/time.ts';
+import { flash } from '../simulator/updates/flash.ts';
 import { StackError } from '../system/errors.ts';
+import { openDemoKey } from './signing.ts';
 
 const PILOT_MS = 7 * DAY_MS;
 
@@ -31,14 +33,16 @@ const progress = z.object({
       'settings',
       'control',
       'virtual-fleets',
+      'rollout',
+      'crashing-release',
     ]),
   ),
   /** No device's time after this has been reported, or promised to a gap. */
   claimedUntilMs: z.int().optional(),
   /** By device, oldest first. */
   gaps: z.record(z.string(), z.array(gap)),
-  /** By fleet, the programs in the image that was built and recorded last. */
-  images: z.record(z.string(), z.array(z.string())).default({}),
+  /** The last that was built for the virtual devices. */
+  virtualRelease: z.object({ minor: z.int(), programs: z.array(z.string()) }).optional(),
 });
 
 export interface Stored<Value> {
@@ -67,11 +71,13 @@ export type Memory = Awaited<ReturnType<typeof openMemory>>;
 export async function openMemory(dataDir: string, nowMs: number) {
   const dir = join(dataDir, 'demo');
   await mkdir(dir, { recursive: true, mode: 0o700 });
-  const fresh = { beganMs: nowMs, done: [], gaps: {}, images: {} };
+  const fresh = { beganMs: nowMs, done: [], gaps: {} };
   return {
     passwords: await openFile(join(dir, 'passwords.json'), z.record(z.string(), z.string()), {}),
     credentials: await openFile(join(dir, 'devices.json'), z.record(z.string(), credentials), {}),
     progress: await openFile(join(dir, 'progress.json'), progress, fresh),
+    flash: await openFile(join(dir, 'flash.json'), z.record(z.string(), flash), {}),
+    releaseKey: await openDemoKey(join(dir, 'release.key')),
   };
 }
 

@@ -121,7 +121,9 @@ export class SimulatedDevice {
 
   /** Restarts on purpose, where the last step ended. Gives the last report of the old epoch. */
   restart(message: string): Report {
+    const ended = this.#epoch;
     const last = this.#startNewEpoch(this.#nowMs);
+    this.#epoch.inheritBans(ended);
     this.#epoch.note(this.#nowMs, { kind: 'reboot', message });
     return last;
   }

@@ -85,6 +85,10 @@ export class Epoch {
     this.note(atMs, { kind: 'crash', task, message });
   }
 
+  inheritBans(earlier: Epoch): void {
+    for (const [task, ban] of earlier.#bans) this.#bans.set(task, ban);
+  }
+
   clearBan(task: string): void {
     this.#bans.delete(task);
   }

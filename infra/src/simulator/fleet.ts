@@ -1,7 +1,5 @@
-import { publicPoint } from '@sublet/api/releases/rules/keys';
-import { releaseKeys } from '@sublet/schemas/http/releases';
 import { StackError } from '../system/errors.ts';
-import { type Access, type ApiClient, createApiClient } from './api-client.ts';
+import { type Access, createApiClient } from './api-client.ts';
 import { DeviceConnection } from './connection.ts';
 import { enrolFleet } from './enrol.ts';
 import type { FleetPlan } from './fleet-plan.ts';
@@ -13,12 +11,6 @@ export interface Member {
   id: string;
   rig: Rig;
   tasks: SimulatedTask[];
-}
-
-export async function keysInUse(api: ApiClient): Promise<Buffer[]> {
-  const { items } = releaseKeys.parse(await api.get('/release-keys'));
-  const inUse = items.filter(({ retiredAt }) => retiredAt === null);
-  return inUse.map(({ publicKey }) => publicPoint(publicKey));
 }
 
 /** Enrols the plan's devices, and gives each a rig that has yet to connect. */

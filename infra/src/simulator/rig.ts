@@ -30,7 +30,8 @@ export class Rig {
     this.device = new SimulatedDevice(plan.profile, plan.seed, startMs);
     this.connection = connection;
     this.#link = new BadLink(`${plan.seed}:link`, plan.linkFaultRate);
-    this.updates = plan.firmware && new UpdateDriver(plan.firmware, `${plan.seed}:boot`, connection);
+    this.updates =
+      plan.firmware && new UpdateDriver(plan.firmware, `${plan.seed}:boot`, connection);
   }
 
   /** Call it often: it reports when that is due or a change arrives, and repeats the unanswered. */

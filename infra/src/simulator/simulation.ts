@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { pause } from '@sublet/api/platform/repeat';
+import { registeredPoints } from '../release/remote.ts';
 import { StackError } from '../system/errors.ts';
 import { type Access, createApiClient } from './api-client.ts';
 import { type FleetSize, planFleet } from './fleet-plan.ts';
-import { keysInUse, type Member, rigFleet } from './fleet.ts';
+import { type Member, rigFleet } from './fleet.ts';
 import { inParallel } from './in-parallel.ts';
 import { compareTotals, type Outcome } from './outcome.ts';
 import type { Rig } from './rig.ts';
@@ -87,7 +88,7 @@ export async function simulate(access: Access, simulation: Simulation): Promise<
   say(`Enrolling ${plan.devices.length} devices in the fleet ${plan.id}`);
   const firmware = {
     image: FIRST_IMAGE,
-    releaseKeys: await keysInUse(api),
+    releaseKeys: await registeredPoints(api),
     fallbackShare: simulation.fallbackShare ?? 0,
   };
   const members = await rigFleet(access, plan, { firmware, startMs });

@@ -1,6 +1,10 @@
 import { createHash } from 'node:crypto';
 import { DIGEST_AT, HASH_BYTES, TEXT_FIELDS } from '@sublet/api/releases/rules/layout';
-import { CHUNK_HEADER_BYTES, type FetchRequest, type ReleaseFacts } from '@sublet/schemas/mqtt/update';
+import {
+  CHUNK_HEADER_BYTES,
+  type FetchRequest,
+  type ReleaseFacts,
+} from '@sublet/schemas/mqtt/update';
 
 // As in the firmware.
 const CHUNK_BYTES = 16 * 1024;

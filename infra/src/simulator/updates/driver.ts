@@ -43,7 +43,9 @@ export class UpdateDriver {
   /** A sleeper stays up while chunks come, and never sleeps on an image that it has not confirmed. */
   keepsAwake(nowMs: number): boolean {
     const { awaitsRestart, isOnTrial, nextRequest } = this.updater;
-    return awaitsRestart || isOnTrial || (nextRequest !== undefined && nowMs < this.#patientUntilMs);
+    return (
+      awaitsRestart || isOnTrial || (nextRequest !== undefined && nowMs < this.#patientUntilMs)
+    );
   }
 
   owesReport(nowMs: number, sleeps: boolean): boolean {

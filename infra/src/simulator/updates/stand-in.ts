@@ -12,6 +12,8 @@ export function standInOf(chip: string, version: string, project = STAND_IN_PROJ
 
 /** A well-formed image with filler for code. It holds the keys, as an image that trusts them does. */
 export function writeStandIn(image: RunningImage, keys: Buffer[], fillerBytes: number): Buffer {
-  const filler = createHash('shake256', { outputLength: fillerBytes }).update(image.digest).digest();
+  const filler = createHash('shake256', { outputLength: fillerBytes })
+    .update(image.digest)
+    .digest();
   return writeImage({ ...image, payload: Buffer.concat([...keys, filler]) });
 }

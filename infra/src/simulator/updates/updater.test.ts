@@ -54,7 +54,13 @@ test('a new image runs on trial, and is kept only once it is proved', () => {
 
   updater.prove();
   expect(inventory.parse(updater.inventory)).toEqual({
-    firmware: { chip: 'esp32s3', version: '2.0', digest: NEW.digest, onTrial: false, takesUpdates: true },
+    firmware: {
+      chip: 'esp32s3',
+      version: '2.0',
+      digest: NEW.digest,
+      onTrial: false,
+      takesUpdates: true,
+    },
     tasks: [],
   });
   updater.consider({ ...offer, attempt: 6 });
@@ -93,7 +99,11 @@ test('it ignores a repeated chunk, a short one and one of another image', () => 
   updater.hearChunk(first);
   const wanted = updater.nextRequest;
 
-  const strays = [first, chunkFor(wanted).subarray(0, -1), chunkFor({ ...wanted, sha256: OLD.digest })];
+  const strays = [
+    first,
+    chunkFor(wanted).subarray(0, -1),
+    chunkFor({ ...wanted, sha256: OLD.digest }),
+  ];
   for (const stray of strays) expect(updater.hearChunk(stray)).toBe(false);
   expect(download(updater).awaitsRestart).toBe(true);
 });
@@ -123,11 +133,17 @@ test('a power cut in the trial installs again, and any other reset falls back', 
   const updater = download(offered());
   updater.reset('reboot');
   updater.reset('power_loss');
-  expect(updater.inventory).toMatchObject({ firmware: { version: '1.0' }, update: { stage: 'installing' } });
+  expect(updater.inventory).toMatchObject({
+    firmware: { version: '1.0' },
+    update: { stage: 'installing' },
+  });
 
   updater.reset('reboot');
   updater.reset('reboot');
-  expect(updater.inventory).toMatchObject({ firmware: { version: '1.0' }, update: { reason: 'fell_back' } });
+  expect(updater.inventory).toMatchObject({
+    firmware: { version: '1.0' },
+    update: { reason: 'fell_back' },
+  });
 });
 
 test('the seed decides which devices fall back', () => {
