@@ -2,9 +2,9 @@ import { NumberInput, SimpleGrid, TextInput } from '@mantine/core';
 import { api, unwrap } from '../../api/client.ts';
 import { formatBytes } from '../../lib/format.ts';
 import { type Closable, FormDialog } from '../../ui/dialogs.tsx';
+import { FileField } from '../../ui/file-field.tsx';
 import { toast } from '../../ui/toast.ts';
 import { refuseField, useForm } from '../../ui/use-form.ts';
-import { ModuleField } from './module-field.tsx';
 import { nameOf, type Program } from './words.ts';
 
 /** A number input holds text while it is empty. */
@@ -74,7 +74,7 @@ export function UploadDialog({ task, current, onClose }: UploadProps) {
       form={form}
       onClose={onClose}
     >
-      <ModuleField {...form.field('module')} />
+      <FileField label="WebAssembly module" extension=".wasm" {...form.field('module')} />
       <TextInput
         label="Label"
         description="Optional. A version, say."

@@ -1,11 +1,17 @@
 import { Input, Text } from '@mantine/core';
 import { IconFileCode, IconUpload } from '@tabler/icons-react';
 import { type DragEvent, useId, useState } from 'react';
-import { formatBytes } from '../../lib/format.ts';
-import type { Field } from '../../ui/use-form.ts';
-import classes from './programs.module.css';
+import { formatBytes } from '../lib/format.ts';
+import classes from './file-field.module.css';
+import type { Field } from './use-form.ts';
 
-export function ModuleField({ value: file, error, onChange }: Field<File | null>) {
+interface FileFieldProps extends Field<File | null> {
+  label: string;
+  /** Such as `.wasm`. Any file can still be dropped. */
+  extension: string;
+}
+
+export function FileField({ label, extension, value: file, error, onChange }: FileFieldProps) {
   const id = useId();
   const [isDragging, setIsDragging] = useState(false);
   const Glyph = file ? IconFileCode : IconUpload;
@@ -26,7 +32,7 @@ export function ModuleField({ value: file, error, onChange }: Field<File | null>
   }
 
   return (
-    <Input.Wrapper id={id} label="WebAssembly module" error={error}>
+    <Input.Wrapper id={id} label={label} error={error}>
       <div
         className={classes.drop}
         data-dragging={isDragging || undefined}
@@ -37,7 +43,7 @@ export function ModuleField({ value: file, error, onChange }: Field<File | null>
       >
         <Glyph size={22} stroke={1.5} color="var(--text-muted)" aria-hidden />
         <Text id={`${id}-choice`} size="sm" fw={500}>
-          {file ? file.name : 'Drop a .wasm file here'}
+          {file ? file.name : `Drop a ${extension} file here`}
         </Text>
         <Text size="xs" c="dimmed">
           {file ? formatBytes(file.size) : 'or choose one'}
@@ -46,7 +52,7 @@ export function ModuleField({ value: file, error, onChange }: Field<File | null>
           id={id}
           type="file"
           title=""
-          accept=".wasm,application/wasm"
+          accept={extension}
           data-autofocus
           aria-invalid={error ? true : undefined}
           aria-describedby={error ? `${id}-error` : `${id}-choice`}
