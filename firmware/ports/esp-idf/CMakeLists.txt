@@ -10,3 +10,10 @@ set(COMPONENTS main)
 
 include($ENV{IDF_PATH}/tools/cmake/project.cmake)
 project(sublet)
+
+# Kconfig offers a security version only with anti-rollback, which burns fuses. The core needs none.
+if(SUBLET_SECURITY_VERSION AND NOT CONFIG_BOOTLOADER_APP_ANTI_ROLLBACK)
+  idf_component_get_property(descriptor esp_app_format COMPONENT_LIB)
+  target_compile_definitions(${descriptor}
+                             PRIVATE CONFIG_BOOTLOADER_APP_SECURE_VERSION=${SUBLET_SECURITY_VERSION})
+endif()

@@ -2,20 +2,20 @@ import { createPrivateKey } from 'node:crypto';
 import { cp, mkdir, mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { readImage } from '@sublet/api/releases/rules/image';
 import { z } from 'zod';
 import type { Progress } from '../programs/unpack.ts';
+import { aboutFile } from '../release/files.ts';
 import { errorMessage, StackError } from '../system/errors.ts';
 import { findOnPath, repositoryRoot } from '../system/host.ts';
 import { run } from '../system/run.ts';
 import { compilePrograms } from './compile-programs.ts';
 import { type BuiltImage, checkVersion, type ImageProgram, type Target } from './image.ts';
+import { releaseKeysSource, type Trust } from './trust.ts';
 
 const PROJECT_DIR = join(repositoryRoot, 'firmware/ports/esp-idf');
 const APP_FILE = 'sublet.bin';
 const SIGNING_KEY_BITS = 3072;
-
-// The app descriptor follows the image's header and its first segment's.
-const DESCRIPTOR = { offset: 32, magic: 0xabcd5432, digestOffset: 176, digestBytes: 32 };
 
 type EspTarget = Exclude<Target, 'linux'>;
 
@@ -28,7 +28,7 @@ const COMPILERS: Record<EspTarget, { name: string; cflags: string[] }> = {
 
 const flashList = z.object({ flash_files: z.record(z.string(), z.string()) });
 
-export interface EspBuild {
+export interface EspBuild extends Trust {
   target: EspTarget;
   programs: ImageProgram[];
   version: string;
@@ -54,6 +54,8 @@ export async function buildEspImage(build: EspBuild): Promise<BuiltImage> {
     await mkdir(outDir, { recursive: true });
     const { cflags } = COMPILERS[target];
     const compiled = await compilePrograms({ programs, cc, cflags, outDir: scratch });
+    const keysFile = join(scratch, 'release_keys.c');
+    await writeFile(keysFile, releaseKeysSource(build.trustedKeys));
 
     progress.report?.(`Building for ${target} with ESP-IDF, which takes a few minutes`);
     const buildDir = join(scratch, 'build');
@@ -63,6 +65,8 @@ export async function buildEspImage(build: EspBuild): Promise<BuiltImage> {
       SDKCONFIG: join(buildDir, 'sdkconfig'),
       SDKCONFIG_DEFAULTS: defaults.join(';'),
       SUBLET_PROGRAM_OBJECTS: compiled.objects.join(';'),
+      SUBLET_RELEASE_KEYS: keysFile,
+      SUBLET_SECURITY_VERSION: build.securityVersion ?? 0,
     }).map(([name, value]) => `-D${name}=${value}`);
     await run(idf, ['-C', PROJECT_DIR, '-B', buildDir, ...variables, 'build'], {
       // idf.py refuses a target that differs from the shell's.
@@ -70,7 +74,7 @@ export async function buildEspImage(build: EspBuild): Promise<BuiltImage> {
       signal: progress.signal,
     });
 
-    const digest = readDigest(await readFile(join(buildDir, APP_FILE)));
+    const digest = readDigest(await readFile(join(buildDir, APP_FILE)), build);
     await copyResults(buildDir, outDir);
     const sizes = compiled.programs.map(({ id, flashBytes }) => ({ id, flashBytes }));
     return { file: join(outDir, APP_FILE), target, version, digest, programs: sizes };
@@ -136,11 +140,15 @@ async function writeDefaults(build: EspBuild, scratch: string): Promise<string[]
 }
 
 /** The hash of the ELF file, which a device reads from the same place in its own image. */
-function readDigest(image: Buffer): string {
-  const { offset, magic, digestOffset, digestBytes } = DESCRIPTOR;
-  const digest = image.subarray(digestOffset, digestOffset + digestBytes);
-  const isWhole = digest.length === digestBytes && image.readUInt32LE(offset) === magic;
-  if (isWhole && digest.some((byte) => byte !== 0)) return digest.toString('hex');
+function readDigest(image: Buffer, { securityVersion }: EspBuild): string {
+  const facts = aboutFile(APP_FILE, () => readImage(image));
+  if (securityVersion !== undefined && facts.securityVersion !== securityVersion) {
+    throw new StackError(
+      `The image has security version ${facts.securityVersion}, not ${securityVersion}. ` +
+        'With anti-rollback on, CONFIG_BOOTLOADER_APP_SECURE_VERSION sets it.',
+    );
+  }
+  if (/[^0]/.test(facts.digest)) return facts.digest;
   throw new StackError(`ESP-IDF made a ${APP_FILE} with no digest in its app descriptor.`);
 }
 

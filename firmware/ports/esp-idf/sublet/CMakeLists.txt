@@ -4,7 +4,7 @@ idf_component_register(
   SRC_DIRS src "${core}/src"
   INCLUDE_DIRS include "${core}/include"
   PRIV_REQUIRES app_update bootloader_support esp_app_format esp_driver_gpio esp_event esp_netif
-                esp_timer esp_wifi json mbedtls mqtt nvs_flash nvs_sec_provider)
+                esp_partition esp_timer esp_wifi json mbedtls mqtt nvs_flash nvs_sec_provider)
 
 target_compile_definitions(${COMPONENT_LIB} PUBLIC SUBLET_MAX_TASKS=${CONFIG_SUBLET_MAX_TASKS})
 
@@ -13,4 +13,11 @@ if(SUBLET_PROGRAM_OBJECTS)
   target_sources(${COMPONENT_LIB} PRIVATE ${SUBLET_PROGRAM_OBJECTS})
 else()
   target_sources(${COMPONENT_LIB} PRIVATE no_programs.c)
+endif()
+
+# And a C file with the keys that may sign updates. Without it, the image takes none.
+if(SUBLET_RELEASE_KEYS)
+  target_sources(${COMPONENT_LIB} PRIVATE ${SUBLET_RELEASE_KEYS})
+else()
+  target_sources(${COMPONENT_LIB} PRIVATE no_release_keys.c)
 endif()

@@ -34,6 +34,8 @@ static const char *const CHANNEL_NAMES[] = {
     [SUBLET_CHANNEL_STATUS] = "status",
     [SUBLET_CHANNEL_DESIRED] = "desired",
     [SUBLET_CHANNEL_ACK] = "ack",
+    [SUBLET_CHANNEL_FETCH] = "fetch",
+    [SUBLET_CHANNEL_CHUNK] = "chunk",
 };
 
 enum { CHANNEL_COUNT = sizeof CHANNEL_NAMES / sizeof *CHANNEL_NAMES };
@@ -48,6 +50,7 @@ typedef struct {
 static void subscribe(connection *self) {
   const esp_mqtt_topic_t topics[] = {
       {.filter = self->topics[SUBLET_CHANNEL_ACK], .qos = QOS},
+      {.filter = self->topics[SUBLET_CHANNEL_CHUNK], .qos = QOS},
       {.filter = self->topics[SUBLET_CHANNEL_DESIRED], .qos = QOS},
   };
   if (esp_mqtt_client_subscribe_multiple(self->client, topics, sizeof topics / sizeof *topics) <

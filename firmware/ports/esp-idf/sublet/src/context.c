@@ -12,6 +12,10 @@
 #include "sublet/port.h"
 #include "tasks.h"
 
+#if !CONFIG_FREERTOS_RUN_TIME_STATS_USING_ESP_TIMER || !CONFIG_FREERTOS_RUN_TIME_COUNTER_TYPE_U64
+#error "Tenants are billed by FreeRTOS's run-time counters: they must be 64 bits, on esp_timer"
+#endif
+
 /*
  * The least stack for a task covers what FreeRTOS keeps there: an interrupt's frame, thread-local
  * storage, and on the S3 the coprocessors' registers. Handlers have a stack of their own.
@@ -48,13 +52,28 @@ sublet_context *sublet_port_context_create(void (*entry)(void *), void *argument
   return context;
 }
 
-void sublet_port_context_resume(sublet_context *context, uint64_t until_us) {
+/* FreeRTOS adds to it at each switch, so it is whole for a task that is not running. */
+static uint64_t run_time_us(TaskHandle_t task) {
+  TaskStatus_t status;
+  /* Naming a state spares the search for the true one. */
+  vTaskGetInfo(task, &status, pdFALSE, eReady);
+  return status.ulRunTimeCounter;
+}
+
+uint32_t sublet_port_context_resume(sublet_context *context, uint64_t until_us) {
   running = context;
   context->has_left = false;
+  const uint64_t ran_before_us = run_time_us(context->task);
   vTaskResume(context->task);
+
+  const uint64_t began_us = sublet_port_clock_us();
   while (!context->has_left && sublet_alarm_wait(until_us)) {
   }
+  const uint64_t waited_us = sublet_port_clock_us() - began_us;
+
   vTaskSuspend(context->task);
+  const uint64_t ran_us = run_time_us(context->task) - ran_before_us;
+  return waited_us > ran_us ? (uint32_t)(waited_us - ran_us) : 0;
 }
 
 void sublet_port_context_leave(void) {

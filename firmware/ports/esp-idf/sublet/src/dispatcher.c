@@ -56,6 +56,7 @@ void sublet_esp_start(void) {
       .task_memory_bytes = CONFIG_SUBLET_TASK_MEMORY_KIB * 1024,
       .snapshot_interval_ms = CONFIG_SUBLET_SNAPSHOT_INTERVAL_S * 1000,
       .trial_ms = SUBLET_USUAL_TRIAL_MS,
+      .image_trial_ms = SUBLET_USUAL_IMAGE_TRIAL_MS,
   };
   sublet_random_init();
   sublet_console_init();

@@ -7,7 +7,6 @@
 #include "alarm.h"
 #include "attempt.h"
 #include "broker.h"
-#include "image.h"
 #include "tasks.h"
 #include "wifi.h"
 
@@ -95,8 +94,6 @@ bool sublet_port_poll(sublet_link_event *event) {
     state = DOWN;
   } else if (event->kind == SUBLET_LINK_UP) {
     state = UP;
-    /* Here, so that the core cannot go to sleep between the two. */
-    sublet_image_confirm();
   }
   return true;
 }
