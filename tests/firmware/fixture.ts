@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { buildVirtualDevice } from '@sublet/infra/firmware/build-linux';
 import type { ConsoleLine } from '@sublet/infra/firmware/device-console';
 import { enrolVirtualDevice } from '@sublet/infra/firmware/enrol-virtual-device';
+import type { Trust } from '@sublet/infra/firmware/trust';
 import {
   type Reset,
   VirtualDevice,
@@ -49,8 +50,10 @@ export function watchDevice(options: VirtualDeviceOptions) {
   const boots: Reset[] = [];
   const lines: ConsoleLine[] = [];
   const reports: Report[] = [];
+  const fallbacks: string[] = [];
   const failures: string[] = [];
   device.on('boot', (reset) => boots.push(reset));
+  device.on('fallback', (cause) => fallbacks.push(cause));
   device.on('crash', (description) => failures.push(description));
   device.on('off', (error) => error && failures.push(error.message));
   device.on('line', (line) => {
@@ -71,6 +74,8 @@ export function watchDevice(options: VirtualDeviceOptions) {
     return [...totals.values()].reduce((sum, ticks) => sum + ticks, 0);
   }
 
+  const inventory = () => reports.findLast((each) => each.inventory)?.inventory;
+
   return {
     device,
     dir: options.dir,
@@ -78,6 +83,9 @@ export function watchDevice(options: VirtualDeviceOptions) {
     lines,
     reports,
     failures,
+    fallbacks,
+    inventory,
+    firmware: () => inventory()?.firmware,
     ticksOf,
     latest: () => reports.findLast((each) => !each.final),
     epochs: () => [...new Set(reports.map(({ epoch }) => epoch))],
@@ -89,7 +97,7 @@ export function watchDevice(options: VirtualDeviceOptions) {
 }
 
 /** The API, and one image under sanitizers that holds a program for each of the tasks. */
-export async function startRig(tasks: Record<string, TaskSpec>) {
+export async function startRig(tasks: Record<string, TaskSpec>, trust: Trust = {}) {
   const app = await startApp();
   const root = await mkdtemp(join(tmpdir(), 'sublet-devices-'));
 
@@ -98,7 +106,8 @@ export async function startRig(tasks: Record<string, TaskSpec>) {
     programs.push({ task, id: await addProgram(app, task, spec), wasm: spec.wasm });
   }
   const outFile = join(root, 'sublet');
-  const image = await buildVirtualDevice({ programs, version: 'test-1', outFile, sanitize: true });
+  const usualBuild = { programs, sanitize: true, ...trust };
+  const image = await buildVirtualDevice({ ...usualBuild, version: 'test-1', outFile });
   const devices: VirtualDevice[] = [];
 
   /** Starts a device in a fleet of its own, both called `id`. It reports every second. */
@@ -127,6 +136,9 @@ export async function startRig(tasks: Record<string, TaskSpec>) {
     image,
     programIds: new Map(programs.map(({ task, id }) => [task, id])),
     addDevice,
+    /** Another version of the same image. */
+    rebuild: (version: string, extraSources: string[] = []) =>
+      buildVirtualDevice({ ...usualBuild, version, extraSources, outFile: join(root, version) }),
     async stop() {
       await Promise.all(devices.map((device) => device.cutPower()));
       await app.stop();

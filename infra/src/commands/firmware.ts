@@ -1,24 +1,55 @@
+import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { FleetProgram } from '@sublet/schemas/http/programs';
+import type { UploadedRelease } from '@sublet/schemas/http/releases';
 import { id } from '@sublet/schemas/ids';
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { buildEspImage } from '../firmware/build-esp.ts';
+import { loadBuildKeys, requireUploadable } from '../firmware/build-keys.ts';
 import { buildVirtualDevice } from '../firmware/build-linux.ts';
 import { fetchFleetPrograms, recordImage } from '../firmware/fleet-programs.ts';
+import { chooseTarget } from '../firmware/fleet-target.ts';
 import { type BuiltImage, checkVersion, type Target, TARGETS } from '../firmware/image.ts';
+import { showProgress } from '../release/describe.ts';
+import { uploadRelease } from '../release/remote.ts';
+import { signFile } from '../release/sign.ts';
+import type { ApiClient } from '../simulator/api-client.ts';
 import { errorMessage, StackError } from '../system/errors.ts';
 import { parsePath, parseWith } from './options.ts';
 import { findServer, type ServerOptions, withServerOptions } from './server.ts';
 
+const MAX_SECURITY_VERSION = 2 ** 32 - 1;
+const NO_KEY =
+  'Warning: with neither --key nor --trust, a device that runs this image can never be updated ' +
+  'over the air. Make a key with sublet release keygen.';
+
 interface BuildOptions extends ServerOptions {
   fleet: string;
-  target: Target;
+  target?: Target;
   version?: string;
   out?: string;
+  key?: string;
+  trust?: string[];
+  securityVersion?: number;
+  upload?: boolean;
   production?: boolean;
   signingKey?: string;
   sdkconfig?: string;
   json?: boolean;
+}
+
+interface Outcome extends BuiltImage {
+  releaseFile?: string;
+  release?: UploadedRelease;
+}
+
+function parseSecurityVersion(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= MAX_SECURITY_VERSION) return Number(text);
+  throw new InvalidArgumentError(`It must be a whole number from 0 to ${MAX_SECURITY_VERSION}.`);
+}
+
+function addPath(path: string, earlier: string[] = []): string[] {
+  return [...earlier, parsePath(path)];
 }
 
 export function registerFirmware(program: Command): void {
@@ -27,12 +58,25 @@ export function registerFirmware(program: Command): void {
     .description("build an image that holds a fleet's approved programs, and release them")
     .requiredOption('--fleet <id>', 'whose programs go in', parseWith(id))
     .addOption(
-      new Option('--target <chip>', 'linux is a virtual device')
-        .choices(TARGETS)
-        .default('esp32s3'),
+      new Option(
+        '--target <chip>',
+        "linux is a virtual device (default: what the fleet's devices are)",
+      ).choices(TARGETS),
     )
     .option('--version <text>', 'that devices will report (default: the time, in UTC)')
     .option('--out <dir>', 'for the image (default: dist/FLEET-TARGET-VERSION)', parsePath)
+    .option(
+      '--key <file>',
+      'the private release key: it signs the image, which trusts it',
+      parsePath,
+    )
+    .option('--trust <files...>', 'public keys that may also sign its updates', addPath)
+    .option(
+      '--security-version <n>',
+      'it then refuses updates with a lower one (default: 0)',
+      parseSecurityVersion,
+    )
+    .option('--upload', 'upload the signed image as a release')
     .option('--production', 'with secure boot and encrypted flash; needs --signing-key')
     .option('--signing-key <file>', "secure boot's private key, in PEM", parsePath)
     .option(
@@ -50,48 +94,78 @@ function versionFromClock(): string {
 }
 
 async function build(options: BuildOptions): Promise<void> {
-  const { fleet, target, production, signingKey, sdkconfig } = options;
+  const { fleet, production, signingKey, sdkconfig, securityVersion } = options;
+  const version = checkVersion(options.version ?? versionFromClock());
+  const keys = await loadBuildKeys(options.key, options.trust);
+  const { privateKey, trustedKeys } = keys;
+
+  const api = await findServer(options);
+  const target = await chooseTarget(api, fleet, options.target);
   if (target === 'linux' && (production || signingKey || sdkconfig)) {
     throw new StackError('--production, --signing-key and --sdkconfig are for boards, not linux.');
   }
-  const version = checkVersion(options.version ?? versionFromClock());
+  if (options.upload) await requireUploadable(api, keys);
   const outDir = options.out ?? parsePath(join('dist', `${fleet}-${target}-${version}`));
 
-  const api = await findServer(options);
   const programs = await fetchFleetPrograms(api, fleet);
-  const common = { programs, version, progress: { report: console.error } };
+  const progress = { report: console.error };
+  const common = { programs, version, trustedKeys, securityVersion, progress };
   const board = { outDir, production, signingKey, defaultsFile: sdkconfig };
-  const image =
+  const image: Outcome =
     target === 'linux'
       ? await buildVirtualDevice({ ...common, outFile: join(outDir, 'sublet') })
       : await buildEspImage({ ...common, ...board, target });
 
+  if (privateKey) {
+    image.releaseFile = (await signFile({ imageFile: image.file, privateKey })).file;
+  } else {
+    // An earlier build's would pass for this one's.
+    await rm(join(outDir, 'sublet.release'), { force: true });
+  }
   await recordImage(api, fleet, image).catch((error: unknown) => {
     throw new StackError(
       `${image.file} was built, but Sublet has not recorded it, so it released nothing.\n` +
         errorMessage(error),
     );
   });
+  if (options.upload && image.releaseFile) image.release = await upload(api, image.releaseFile);
+
   console.log(options.json ? JSON.stringify(image) : describe(image, programs, fleet, outDir));
+  for (const warning of image.release?.warnings ?? []) console.error(`Warning: ${warning}`);
+  if (trustedKeys.length === 0) console.error(NO_KEY);
 }
 
-function describe(image: BuiltImage, programs: FleetProgram[], fleet: string, outDir: string) {
+async function upload(api: ApiClient, file: string): Promise<UploadedRelease> {
+  const bytes = await readFile(file);
+  return uploadRelease(api, bytes, {}, showProgress(bytes.length)).catch((error: unknown) => {
+    throw new StackError(`${file} was built and signed, but not uploaded.\n${errorMessage(error)}`);
+  });
+}
+
+function nextSteps(image: Outcome, fleet: string, outDir: string): string[] {
+  const { file, target, releaseFile, release } = image;
+  if (release) return [`It is release ${release.id}. Roll it out from the dashboard's Releases.`];
+  const flashing =
+    target === 'linux'
+      ? `Run it:\n  sublet virtual-device ID --fleet ${fleet} --image ${quoted(file)}`
+      : `Flash it to a provisioned board, as docs/boards.md describes. Its parts are in ${outDir}.`;
+  if (!releaseFile) return [flashing];
+  return [flashing, `Or upload it as an update:\n  sublet release upload ${quoted(releaseFile)}`];
+}
+
+function describe(image: Outcome, programs: FleetProgram[], fleet: string, outDir: string) {
   const tasks = new Map(programs.map((program) => [program.id, program.task]));
   const rows = image.programs.map(({ id: programId, flashBytes }) => {
     const flash = flashBytes.toLocaleString('en-US').padStart(9);
     return `  ${programId}  ${flash} bytes of flash  ${tasks.get(programId) ?? ''}`;
   });
-  const next =
-    image.target === 'linux'
-      ? `Run it:\n  sublet virtual-device ID --fleet ${fleet} --image ${quoted(image.file)}`
-      : `Flash it to a provisioned board, as docs/boards.md describes. Its parts are in ${outDir}.`;
   return [
     `Built ${image.file}`,
     `Version ${image.version} for ${image.target}, digest ${image.digest}`,
     '',
     ...(rows.length > 0 ? rows : [`It holds no program: no task on ${fleet} has an approved one.`]),
     '',
-    next,
+    ...nextSteps(image, fleet, outDir),
   ].join('\n');
 }
 

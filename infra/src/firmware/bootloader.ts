@@ -9,7 +9,7 @@ import { join, resolve } from 'node:path';
 import { writeAtomically } from '@sublet/api/pki/files';
 import { ImageError, readImage, readPayload } from '@sublet/api/releases/rules/image';
 import { readImageOrRelease } from '@sublet/api/releases/rules/release-file';
-import { errorMessage, StackError } from '../system/errors.ts';
+import { errorCode, errorMessage, StackError } from '../system/errors.ts';
 
 /** As in firmware/ports/linux/slots.h. */
 const SLOT_BYTES = 16 * 1024 * 1024;
@@ -156,7 +156,7 @@ export class Bootloader {
     try {
       return await readFile(this.#path(name), 'utf8');
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+      if (errorCode(error) === 'ENOENT') return undefined;
       throw error;
     }
   }

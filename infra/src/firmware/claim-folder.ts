@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { stat } from 'node:fs/promises';
 import { createServer } from 'node:net';
-import { StackError } from '../system/errors.ts';
+import { errorCode, StackError } from '../system/errors.ts';
 
 /**
  * Keeps a second supervisor from a device's slots, also while the device sleeps. Node has no
@@ -14,7 +14,7 @@ export async function claimFolder(dir: string): Promise<() => Promise<void>> {
   try {
     await once(lock.listen(`\0sublet-device-${dev}-${ino}`), 'listening');
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
+    if (errorCode(error) !== 'EADDRINUSE') throw error;
     throw new StackError(`Another device is running in ${dir}.`);
   }
   return async () => void (await once(lock.close(), 'close'));
