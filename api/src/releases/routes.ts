@@ -145,7 +145,7 @@ export const releaseRoutes: Route[] = [
     },
   }),
 
-  withdrawalRoute('withdraw', 'Withdraw a release, so that no new rollout can use it'),
+  withdrawalRoute('withdraw', 'Withdraw a release, so that no rollout can use it'),
   withdrawalRoute('restore', 'Let rollouts use a withdrawn release again'),
 
   route({

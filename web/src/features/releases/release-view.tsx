@@ -24,8 +24,8 @@ function WithdrawalButton({ release }: { release: Release }) {
 
   const consequence = isWithdrawn
     ? 'Rollouts can use it again.'
-    : `No new rollout can use it. It stays on the ${plural(release.deviceCount, 'device')} ` +
-      'running it now.';
+    : 'Its unfinished rollouts are aborted, and no new one can use it. ' +
+      `It stays on the ${plural(release.deviceCount, 'device')} running it now.`;
   return (
     <DialogButton
       dialog={(close) => (
