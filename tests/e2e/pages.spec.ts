@@ -9,6 +9,8 @@ const pages = {
   '/devices/roof-1': 'Refused messages',
   '/fleets': 'Default fleet',
   '/fleets/default': 'Power profile',
+  '/releases': 'Signing keys',
+  '/rollouts': 'No rollouts yet',
   '/tiers': 'Default plan',
   '/bans': 'roof-1',
   '/alerts': 'Nobody yet',

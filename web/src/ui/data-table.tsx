@@ -201,7 +201,7 @@ export function BulkBar({
 }) {
   if (count === 0) return null;
   return (
-    <Group className={classes.bulk} gap="xs" role="group" aria-label="Selected rows">
+    <Group className={classes.bulk} gap={8} role="group" aria-label="Selected rows">
       <strong role="status">{formatCount(count)} selected</strong>
       {children}
       <Button size="xs" variant="subtle" onClick={onClear}>

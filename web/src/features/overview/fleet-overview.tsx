@@ -56,11 +56,15 @@ export function FleetOverview({
       {may('invoices.manage') && <RevenueStats />}
       <ActivityStats source={activity} />
       <Columns
-        main={usageByTenant}
+        main={
+          <>
+            {usageByTenant}
+            {rollouts}
+          </>
+        }
         side={
           <>
             {presence}
-            {rollouts}
             {attention}
           </>
         }

@@ -1,9 +1,11 @@
 import { Text } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
+import { useSession } from '../../api/session.ts';
 import { plural } from '../../lib/format.ts';
 import { type Closable, Confirm, DialogButton } from '../../ui/dialogs.tsx';
 import { StartDialog } from '../../ui/domain/rollout/start-dialog.tsx';
 import { type Rollout, updatingCount } from '../../ui/domain/rollout/words.ts';
+import { describeCounts } from './progress.tsx';
 import { nextWaveOf } from './standing.tsx';
 
 type Action = Schemas['RolloutAction'];
@@ -48,7 +50,7 @@ function wordsOf(rollout: Rollout, step: Step) {
     approve: {
       label: `Approve ${next.name}`,
       title: `Update the ${plural(next.deviceCount, 'device')} of ${next.name}?`,
-      effect: `So far it has updated ${plural(counts.updated, 'device')}, and failed on ${plural(counts.failed, 'device')}.`,
+      effect: `So far: ${describeCounts(counts)}.`,
       done: `Approved ${next.name}.`,
     },
     abort: {
@@ -73,6 +75,7 @@ function StepButton({ rollout, step, isMain }: Props & { step: Step; isMain?: bo
 
   return (
     <DialogButton
+      size={step === 'approve' ? 'compact-sm' : undefined}
       variant={isMain ? 'filled' : 'default'}
       disabledBecause={whyNot(rollout, step)}
       dialog={(close) => (
@@ -144,6 +147,13 @@ function ReturnDialog({ rollout: { id }, onClose }: Props & Closable) {
   );
 }
 
+/** It stands beside the sentence that says what it starts. */
+export function ApproveButton({ rollout }: Props) {
+  const mayChange = useSession().may('fleet.write');
+  if (!mayChange || !rollout.actions.includes('approve')) return null;
+  return <StepButton rollout={rollout} step="approve" isMain />;
+}
+
 export function RolloutActions({ rollout }: Props) {
   const { state, actions } = rollout;
   const toggle = actions.includes('resume') ? 'resume' : 'pause';
@@ -158,7 +168,6 @@ export function RolloutActions({ rollout }: Props) {
       >
         Return to previous release
       </DialogButton>
-      {actions.includes('approve') && <StepButton rollout={rollout} step="approve" isMain />}
     </>
   );
 }

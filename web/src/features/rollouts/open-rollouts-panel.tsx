@@ -3,6 +3,7 @@ import { useQueries } from '@tanstack/react-query';
 import { apiQuery } from '../../api/queries.ts';
 import { ButtonLink } from '../../ui/buttons.tsx';
 import { Panel, PanelRow } from '../../ui/panel.tsx';
+import { ApproveButton } from './actions.tsx';
 import { CountsBar, describeCounts, RolloutState } from './progress.tsx';
 import { RolloutName } from './rollout-table.tsx';
 import { Standing } from './standing.tsx';
@@ -34,9 +35,12 @@ export function OpenRolloutsPanel() {
       {rollouts.slice(0, MOST_ROLLOUTS).map((rollout) => (
         <PanelRow key={rollout.id}>
           <Stack gap={6}>
-            <Group justify="space-between" wrap="nowrap" align="flex-start">
+            <Group justify="space-between" wrap="nowrap">
               <RolloutName rollout={rollout} />
-              <RolloutState state={rollout.state} />
+              <Group gap="xs" wrap="nowrap">
+                <RolloutState state={rollout.state} />
+                <ApproveButton rollout={rollout} />
+              </Group>
             </Group>
             <CountsBar counts={rollout.counts} />
             <Text size="xs" c="dimmed">

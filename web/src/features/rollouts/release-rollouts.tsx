@@ -24,6 +24,7 @@ export function ReleaseRolloutsPanel({ release }: Props) {
   return (
     <Panel title="Rollouts" flush>
       <RolloutTable
+        compact
         query={{ release: release.id, limit: 5 }}
         empty={<Empty icon={IconRocket} title="It has not been rolled out" />}
       />

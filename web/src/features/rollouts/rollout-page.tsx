@@ -10,7 +10,7 @@ import { Page } from '../../ui/page.tsx';
 import { Columns, Facts, Panel } from '../../ui/panel.tsx';
 import { Stat, Stats } from '../../ui/stats.tsx';
 import { Dot, Notice } from '../../ui/status.tsx';
-import { RolloutActions } from './actions.tsx';
+import { ApproveButton, RolloutActions } from './actions.tsx';
 import { DevicesPanel } from './devices-panel.tsx';
 import { HistoryPanel } from './history-panel.tsx';
 import { RolloutState } from './progress.tsx';
@@ -126,7 +126,7 @@ function RolloutView({ rollout }: Props) {
       }
       actions={mayChange && <RolloutActions rollout={rollout} />}
     >
-      <Notice tone={rolloutStates[state].tone}>
+      <Notice tone={rolloutStates[state].tone} action={<ApproveButton rollout={rollout} />}>
         <Standing rollout={rollout} />
         {state === 'halted' && ' No further device is offered the update.'}
       </Notice>

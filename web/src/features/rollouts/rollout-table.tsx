@@ -45,22 +45,30 @@ const columns: Column<Rollout>[] = [
       </Stack>
     ),
   },
-  {
-    header: 'Started',
-    secondary: true,
-    cell: ({ createdAt, createdBy }) => (
-      <TwoLines first={<RelativeTime at={createdAt} />} second={createdBy} />
-    ),
-  },
 ];
 
-export function RolloutTable({ query, empty }: { query: Query<'/rollouts'>; empty: ReactNode }) {
+const started: Column<Rollout> = {
+  header: 'Started',
+  secondary: true,
+  cell: ({ createdAt, createdBy }) => (
+    <TwoLines first={<RelativeTime at={createdAt} />} second={createdBy} />
+  ),
+};
+
+interface RolloutTableProps {
+  query: Query<'/rollouts'>;
+  /** Without who started each, for a narrow panel. */
+  compact?: boolean;
+  empty: ReactNode;
+}
+
+export function RolloutTable({ query, compact, empty }: RolloutTableProps) {
   const rollouts = usePagedList('/rollouts', { query });
   return (
     <DataTable
       label="Rollouts"
       source={rollouts}
-      columns={columns}
+      columns={compact ? columns : [...columns, started]}
       rowKey={({ id }) => id}
       empty={empty}
     />

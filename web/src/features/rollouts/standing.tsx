@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { formatDuration, plural } from '../../lib/format.ts';
 import { type Rollout, theWave, updatingCount } from '../../ui/domain/rollout/words.ts';
-import { RelativeTime, Time } from '../../ui/figures.tsx';
+import { Time } from '../../ui/figures.tsx';
 import { asSentence } from '../../ui/use-form.ts';
 
 /** Devices that the next approval lets go. */
@@ -14,9 +14,7 @@ function running({ waves, wave, soakUntil, settings }: Rollout): ReactNode {
   if (soakUntil) {
     return (
       <>
-        Watching {theWave(wave)} for crashes until <Time at={soakUntil} /> (
-        <RelativeTime at={soakUntil} />
-        ).
+        Watching {theWave(wave)} for crashes until <Time at={soakUntil} />.
       </>
     );
   }

@@ -21,12 +21,13 @@ function summaryOf({ selected, included, online, releases }: Preview): string {
   return `${share}${plural(selected, 'device')} will get ${versions.join(', ')}.${later}`;
 }
 
-function safeguardsOf({ soakSeconds, needsApproval, failurePercent }: Preview['settings']): string {
+function safeguardsOf(settings: Preview['settings']): string {
+  const { soakSeconds, needsApproval, failurePercent, minSample } = settings;
   const sentences = [
     soakSeconds > 0
       ? `Each wave is watched for ${formatDuration(soakSeconds * 1000)}.`
       : 'No wave is watched for crashes before the next begins.',
-    `It halts if a canary fails, or more than ${failurePercent}% of a wave.`,
+    `It halts if a canary fails, or over ${failurePercent}% of at least ${plural(minSample, 'device')}.`,
   ];
   if (needsApproval) sentences.push('Each wave after the canary needs approval.');
   return sentences.join(' ');

@@ -2,7 +2,6 @@ import { Anchor, Checkbox, Group, NumberInput, SimpleGrid, TextInput } from '@ma
 import { IconChevronDown, IconChevronRight } from '@tabler/icons-react';
 import { useState } from 'react';
 import type { FieldError } from '../../../api/client.ts';
-import { asSentence } from '../../use-form.ts';
 import { type Draft, type NumberSetting, numberSettings, type Settings } from './settings.ts';
 
 interface SettingsFieldsProps {
@@ -14,13 +13,10 @@ interface SettingsFieldsProps {
 }
 
 function AdvancedFields({ draft, onChange, inForce, refusals }: SettingsFieldsProps) {
-  function errorOf(name: keyof Settings): string | undefined {
-    const refusal = refusals.find(({ field }) => field.split('.')[1] === name);
-    return refusal && asSentence(refusal.message);
-  }
+  const refused = new Set(refusals.map(({ field }) => field.split('.')[1]));
 
   const [canary, ...others] = (Object.keys(numberSettings) as NumberSetting[]).map((name) => {
-    const { label, hint, unit } = numberSettings[name];
+    const { label, hint, unit, rule } = numberSettings[name];
     return (
       <NumberInput
         key={name}
@@ -31,7 +27,7 @@ function AdvancedFields({ draft, onChange, inForce, refusals }: SettingsFieldsPr
         decimalScale={unit > 1 ? 2 : 0}
         placeholder={inForce && String(Number((inForce[name] / unit).toFixed(2)))}
         value={draft[name]}
-        error={errorOf(name)}
+        error={refused.has(name) && rule}
         onChange={(value) => onChange({ [name]: value })}
       />
     );
@@ -46,7 +42,7 @@ function AdvancedFields({ draft, onChange, inForce, refusals }: SettingsFieldsPr
         maxLength={120}
         placeholder={inForce?.waves.join(', ')}
         value={draft.waves}
-        error={errorOf('waves')}
+        error={refused.has('waves') && 'Use up to 20 rising percentages that end with 100.'}
         onChange={({ currentTarget }) => onChange({ waves: currentTarget.value })}
       />
       {others}

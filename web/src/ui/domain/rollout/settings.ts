@@ -2,19 +2,32 @@ import type { Schemas } from '../../../api/client.ts';
 
 export type Settings = Schemas['RolloutSettings'];
 
-/** Each is typed in `unit`s of what the API takes. */
+const count = (most: string) => ({ unit: 1, rule: `Use 1 to ${most}.` });
+const minutes = { unit: 60, rule: 'Use at most 10,080, which is a week.' };
+
+/** Each is typed in `unit`s. Its `rule` replaces the API's refusal, which counts in seconds. */
 export const numberSettings = {
-  canary: { label: 'Canary devices', hint: 'They go first, and must all succeed.', unit: 1 },
-  maxConcurrent: { label: 'Updating at once', hint: 'The most devices at a time.', unit: 1 },
-  soakSeconds: { label: 'Soak, in minutes', hint: 'Time to watch each wave.', unit: 60 },
-  failurePercent: { label: 'Halt above, in %', hint: 'Failures in a wave, or in all.', unit: 1 },
-  minSample: { label: 'Least results', hint: 'Before that share is judged.', unit: 1 },
+  canary: { label: 'Canary devices', hint: 'They go first. None may fail.', ...count('1,000') },
+  maxConcurrent: { label: 'Updating at once', hint: 'The most at a time.', ...count('2,000') },
+  soakSeconds: { label: 'Soak, in minutes', hint: 'Time to watch each wave.', ...minutes },
+  failurePercent: {
+    label: 'Halt above, in %',
+    hint: 'Failures in a wave, or in all.',
+    unit: 1,
+    rule: 'Use 0 to 100.',
+  },
+  minSample: {
+    label: 'Minimum sample',
+    hint: 'Results before that is judged.',
+    ...count('200,000'),
+  },
   timeoutSeconds: {
     label: 'Timeout, in minutes',
     hint: 'For a device without progress.',
-    unit: 60,
+    ...minutes,
+    rule: 'Use more than 0, and at most 10,080.',
   },
-  waitSeconds: { label: 'Wait, in minutes', hint: 'For sleeping or offline devices.', unit: 60 },
+  waitSeconds: { label: 'Wait, in minutes', hint: 'For sleeping or offline devices.', ...minutes },
 };
 export type NumberSetting = keyof typeof numberSettings;
 
