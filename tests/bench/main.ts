@@ -4,6 +4,7 @@ import { benchControl } from './control.ts';
 import { benchEnrol } from './enrol.ts';
 import { benchFirmware } from './firmware.ts';
 import { benchIngest } from './ingest.ts';
+import { benchRollout } from './rollout.ts';
 
 const benchmarks = {
   ingest: benchIngest,
@@ -11,6 +12,7 @@ const benchmarks = {
   billing: benchBilling,
   control: benchControl,
   firmware: benchFirmware,
+  rollout: benchRollout,
 };
 
 await program

@@ -58,7 +58,7 @@ export class Download {
     if (wanted.offset === 0) this.label = readLabel(bytes);
     this.#hash.update(bytes);
     this.receivedBytes += bytes.length;
-    if (this.receivedBytes % CHECKPOINT_BYTES === 0 || !this.nextRequest) {
+    if (this.receivedBytes % CHECKPOINT_BYTES === 0 || this.receivedBytes === this.facts.size) {
       this.#checkpoint = { receivedBytes: this.receivedBytes, hash: this.#hash.copy() };
     }
     return true;
