@@ -11,6 +11,8 @@ import { nextWaveOf } from './standing.tsx';
 type Action = Schemas['RolloutAction'];
 type Step = Exclude<Action, 'retry' | 'return'>;
 
+const IN_A_LINE = { size: 'compact-sm', my: -3 };
+
 interface Props {
   rollout: Rollout;
 }
@@ -75,7 +77,7 @@ function StepButton({ rollout, step, isMain }: Props & { step: Step; isMain?: bo
 
   return (
     <DialogButton
-      size={step === 'approve' ? 'compact-sm' : undefined}
+      {...(step === 'approve' && IN_A_LINE)}
       variant={isMain ? 'filled' : 'default'}
       disabledBecause={whyNot(rollout, step)}
       dialog={(close) => (

@@ -21,13 +21,15 @@ function summaryOf({ selected, included, online, releases }: Preview): string {
   return `${share}${plural(selected, 'device')} will get ${versions.join(', ')}.${later}`;
 }
 
-function safeguardsOf(settings: Preview['settings']): string {
+function safeguardsOf({ settings, included }: Preview): string {
   const { soakSeconds, needsApproval, failurePercent, minSample } = settings;
+  // A smaller rollout is judged when it ends.
+  const sample = included > minSample ? ` of at least ${plural(minSample, 'device')}` : ' of all';
   const sentences = [
     soakSeconds > 0
       ? `Each wave is watched for ${formatDuration(soakSeconds * 1000)}.`
       : 'No wave is watched for crashes before the next begins.',
-    `It halts if a canary fails, or over ${failurePercent}% of at least ${plural(minSample, 'device')}.`,
+    `It halts if a canary fails, or over ${failurePercent}%${sample}.`,
   ];
   if (needsApproval) sentences.push('Each wave after the canary needs approval.');
   return sentences.join(' ');
@@ -52,7 +54,7 @@ function Waves({ preview }: { preview: Preview }) {
           ))}
         </Group>
         <Text size="xs" c="dimmed">
-          {safeguardsOf(preview.settings)}
+          {safeguardsOf(preview)}
           {preview.fleet &&
             ` This changes the release of ${fleets.nameOf(preview.fleet)}, which devices that join it get.`}
         </Text>
