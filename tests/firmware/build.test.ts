@@ -1,11 +1,14 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdtemp, readdir, rm } from 'node:fs/promises';
+import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { publicPoint } from '@sublet/api/releases/rules/keys';
+import { readRelease } from '@sublet/api/releases/rules/release-file';
 import { registerFirmware } from '@sublet/infra/commands/firmware';
 import { registerVirtualDevice } from '@sublet/infra/commands/virtual-device';
+import { generateKeyFiles } from '@sublet/infra/release/key-files';
 import { LOOPBACK } from '@sublet/infra/system/ports';
 import { Command } from 'commander';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
@@ -38,7 +41,7 @@ const command = (args) => sublet([...args, ...server()], { SUBLET_TOKEN: app.tok
 function attempt(args, url?) {
   vi.stubEnv('SUBLET_TOKEN', app.token);
   onTestFinished(() => void vi.unstubAllEnvs());
-  const program = new Command().exitOverride();
+  const program = new Command().exitOverride().configureOutput({ writeErr: () => undefined });
   registerFirmware(program);
   registerVirtualDevice(program);
   return program.parseAsync([...args, ...server(url)], { from: 'user' });
@@ -60,6 +63,7 @@ test("a build releases the fleet's programs, and a virtual device runs them", as
   const { code, output } = await command(buildArgs('image', '--version', '1.2.3')).ended;
   expect(output).toMatch(new RegExp(`${programId} +[\\d,]+ bytes of flash +air`));
   expect(output).toContain(`--image '${join(dir, 'image/sublet')}'`);
+  expect(output).toContain('can never be updated over the air');
   expect(code).toBe(0);
   expect(await programState()).toBe('released');
 
@@ -73,7 +77,7 @@ test("a build releases the fleet's programs, and a virtual device runs them", as
   expect((await first.stop('SIGINT')).code).toBe(0);
 
   // What it saved as it stopped is sent when it next starts.
-  const second = command(deviceArgs('bench'));
+  const second = command(['virtual-device', 'bench']);
   await eventually(async () => expect(await countedTicks(app, 'task=air')).toBeGreaterThan(0));
   await second.printed('connected to');
   expect(second.output()).not.toContain('Enrolled');
@@ -84,8 +88,29 @@ test("a build releases the fleet's programs, and a virtual device runs them", as
 }, 300_000);
 
 test("a virtual device does not take a board's identity", async () => {
-  await expect(attempt(deviceArgs('board', process.execPath))).rejects.toThrow('choose another id');
+  await expect(attempt(deviceArgs('board'))).rejects.toThrow('choose another id');
   expect(await readdir(join(dir, 'virtual-devices/board'))).toEqual([]);
+});
+
+test('a signed build trusts only the keys that it is given, and is uploaded', async () => {
+  const names = ['own', 'spare', 'other'];
+  const keys = await Promise.all(names.map((name) => generateKeyFiles(join(dir, `${name}.key`))));
+  const pems = await Promise.all(keys.map(({ publicFile }) => readFile(publicFile, 'utf8')));
+  for (const index of [0, 2]) {
+    await app.api.post('/release-keys', { name: names[index], publicKey: pems[index] });
+  }
+
+  // No target: the one device of the fleet that has reported is virtual.
+  const args = ['firmware', 'build', '--fleet', 'field', '--out', join(dir, 'signed'), '--upload'];
+  const signing = ['--key', keys[0].privateFile, '--trust', keys[1].publicFile];
+  await attempt([...args, ...signing, '--security-version', '3']);
+
+  const { image, facts, keyId } = readRelease(await readFile(join(dir, 'signed/sublet.release')));
+  expect(facts).toMatchObject({ chip: 'linux', project: 'sublet', securityVersion: 3 });
+  expect(keyId).toBe(keys[0].id);
+  expect(pems.map((pem) => image.includes(publicPoint(pem)))).toEqual([true, true, false]);
+  const { items } = await app.api.get('/releases');
+  expect(items).toMatchObject([{ sha256: facts.sha256, programs: [{ id: programId }] }]);
 });
 
 test('a module that is not the approved one is not built', async () => {
@@ -102,11 +127,20 @@ test('a module that is not the approved one is not built', async () => {
 });
 
 test('a wrong request is refused by name, with nothing made', async () => {
+  const stranger = await generateKeyFiles(join(dir, 'stranger.key'));
   const refusals = [
     [buildArgs('refused', '--version', '1";'), 'A version is'],
     [buildArgs('refused', '--production'), 'are for boards'],
     [buildArgs('refused', '--fleet', 'nowhere'), 'There is no fleet "nowhere"'],
-    [deviceArgs('ghost', join(dir, 'none')), 'is not an executable file'],
+    [deviceArgs('ghost', join(dir, 'none')), `is not a virtual device's image`],
+    [deviceArgs('ghost', import.meta.filename), `is not a virtual device's image`],
+    [['virtual-device', 'ghost'], 'holds no image yet'],
+    [buildArgs('refused', '--target', 'esp32c3'), 'has the chip esp32s3'],
+    [buildArgs('refused', '--upload'), '--upload needs --key'],
+    [buildArgs('refused', '--key', stranger.privateFile, '--upload'), 'not registered'],
+    [buildArgs('refused', '--key', stranger.publicFile), 'not a private key'],
+    [buildArgs('refused', '--trust', stranger.privateFile), 'This is a private key'],
+    [buildArgs('refused', '--security-version', '4294967296'), 'must be a whole number'],
   ];
   for (const [args, cause] of refusals) await expect(attempt(args)).rejects.toThrow(cause);
   expect(existsSync(join(dir, 'refused'))).toBe(false);

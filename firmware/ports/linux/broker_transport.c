@@ -240,12 +240,9 @@ static bool publish(sublet_channel channel, const char *payload, size_t size) {
 const transport *broker_transport(void) {
   static const transport BROKER = {open_link, close_link, publish};
   static const char *const NAMES[CHANNEL_COUNT] = {
-      [SUBLET_CHANNEL_REPORT] = "report",
-      [SUBLET_CHANNEL_STATUS] = "status",
-      [SUBLET_CHANNEL_DESIRED] = "desired",
-      [SUBLET_CHANNEL_ACK] = "ack",
-      [SUBLET_CHANNEL_FETCH] = "fetch",
-      [SUBLET_CHANNEL_CHUNK] = "chunk",
+      [SUBLET_CHANNEL_REPORT] = "report",   [SUBLET_CHANNEL_STATUS] = "status",
+      [SUBLET_CHANNEL_DESIRED] = "desired", [SUBLET_CHANNEL_ACK] = "ack",
+      [SUBLET_CHANNEL_FETCH] = "fetch",     [SUBLET_CHANNEL_CHUNK] = "chunk",
   };
   identity = identity_load();
   for (size_t i = 0; i < CHANNEL_COUNT; i++) {

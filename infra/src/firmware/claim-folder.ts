@@ -17,5 +17,7 @@ export async function claimFolder(dir: string): Promise<() => Promise<void>> {
     if (errorCode(error) !== 'EADDRINUSE') throw error;
     throw new StackError(`Another device is running in ${dir}.`);
   }
-  return async () => void (await once(lock.close(), 'close'));
+  return async () => {
+    await once(lock.close(), 'close');
+  };
 }

@@ -138,7 +138,7 @@ export class VirtualDevice extends EventEmitter<Events> {
       const boot = await this.#bootloader.boot();
       if (boot.fallback) this.emit('fallback', boot.fallback);
       if (!isPowered()) return;
-      const sleptMs = reset === 'deep_sleep' ? performance.now() - endedAtMs : 0;
+      const sleptMs: number = reset === 'deep_sleep' ? performance.now() - endedAtMs : 0;
       const next: NextBoot | undefined = boot.isOnTrial
         ? await this.#runTrial(boot, reset)
         : await this.#runOnce(boot, reset, sleptMs);

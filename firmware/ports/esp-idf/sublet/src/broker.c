@@ -30,12 +30,9 @@ enum {
 };
 
 static const char *const CHANNEL_NAMES[] = {
-    [SUBLET_CHANNEL_REPORT] = "report",
-    [SUBLET_CHANNEL_STATUS] = "status",
-    [SUBLET_CHANNEL_DESIRED] = "desired",
-    [SUBLET_CHANNEL_ACK] = "ack",
-    [SUBLET_CHANNEL_FETCH] = "fetch",
-    [SUBLET_CHANNEL_CHUNK] = "chunk",
+    [SUBLET_CHANNEL_REPORT] = "report",   [SUBLET_CHANNEL_STATUS] = "status",
+    [SUBLET_CHANNEL_DESIRED] = "desired", [SUBLET_CHANNEL_ACK] = "ack",
+    [SUBLET_CHANNEL_FETCH] = "fetch",     [SUBLET_CHANNEL_CHUNK] = "chunk",
 };
 
 enum { CHANNEL_COUNT = sizeof CHANNEL_NAMES / sizeof *CHANNEL_NAMES };
