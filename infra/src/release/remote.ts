@@ -36,7 +36,10 @@ export async function uploadRelease(
   const body = new ReadableStream<Uint8Array>({
     pull(stream) {
       const step = file.subarray(sentBytes, sentBytes + STEP_BYTES);
-      if (step.length === 0) return stream.close();
+      if (step.length === 0) {
+        stream.close();
+        return;
+      }
       stream.enqueue(step);
       sentBytes += step.length;
       onProgress?.(sentBytes);
