@@ -244,9 +244,12 @@ describe.concurrent('sleep and resets', () => {
     }));
 
   test('the watchdog resets a device whose turn outlasts it', () =>
-    withDevice('stuck', ['air', 'spinner'], { flags: { watchdogMs: 1500 } }, (watched) =>
-      expectBlamed('stuck', watched, 'watchdog'),
-    ));
+    withDevice('stuck', ['spinner'], { flags: { watchdogMs: 1500 } }, async (watched) => {
+      // A neighbour that wakes cuts into the turn, and the watchdog is fed each time.
+      await eventually(() => expect(watched.boots).toContain('watchdog'));
+      await api.post('/placements', { task: 'air', device: 'stuck' });
+      await expectBlamed('stuck', watched, 'watchdog');
+    }));
 
   test("an operator's restart happens once, and costs no tick", () =>
     withDevice('restarted', ['soil'], {}, async (watched) => {
