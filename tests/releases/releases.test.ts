@@ -226,3 +226,16 @@ test("a fleet's devices are counted by image, whether or not it is a release", a
   const { items } = await app.api.get('/releases?limit=1');
   expect(items).toMatchObject([{ id: release.id, deviceCount: 2 }]);
 });
+
+test.each([
+  [{ version: '1.0-β' }, /version "1.0-β" is not printable ASCII/],
+  [{ version: '' }, /version is empty/],
+  [{ project: 'café' }, /project "café" is not printable ASCII/],
+])('an image with %o is refused by name, and can still be inspected', async (content, why) => {
+  const file = newRelease(key, content);
+
+  expect(await refusal('/releases', file)).toMatch(why);
+  expect(JSON.stringify(await app.api.post('/images/inspect', file))).toContain(
+    JSON.stringify(content).slice(1, -1),
+  );
+});

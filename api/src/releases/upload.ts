@@ -10,6 +10,7 @@ import { conflict } from '../platform/http/problem.ts';
 import { chipsOfFleet } from './fleet-chips.ts';
 import { writeParts } from './parts.ts';
 import { getRelease } from './read.ts';
+import { requirePlainNames } from './rules/names.ts';
 import { ImageError } from './rules/refusals.ts';
 import { isSignedBy, readRelease, type SignedImage } from './rules/release-file.ts';
 import { requireFitsSlot } from './rules/slot.ts';
@@ -144,6 +145,7 @@ export async function uploadRelease(
   now: Date,
 ): Promise<UploadedRelease> {
   const signed = readRelease(upload.file);
+  requirePlainNames(signed.facts);
   requireFitsSlot(signed.facts, upload.slotBytes);
   if (upload.fleet !== undefined) await requireChipOf(db, upload.fleet, signed.facts.chip);
   await requireSignature(db, signed);

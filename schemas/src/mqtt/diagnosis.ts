@@ -26,7 +26,8 @@ export const imageDigest = z.string().regex(/^[0-9a-f]{64}$/, 'must be 64 hex di
 export const inventory = z.object({
   firmware: z.object({
     chip: word,
-    version: word,
+    // It is only a label, and must not cost the inventory its digest.
+    version: word.catch('unknown'),
     digest: imageDigest,
     onTrial: z.boolean().nullish().meta({ description: 'A reset would undo this image.' }),
     takesUpdates: z.boolean().nullish().meta({ description: 'It trusts a release key.' }),

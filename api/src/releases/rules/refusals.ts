@@ -9,6 +9,7 @@ export type Refusal =
   | 'altered'
   | 'wrong_chip'
   | 'no_digest'
+  | 'bad_name'
   | 'unsigned'
   | 'wrongly_signed';
 
