@@ -21,8 +21,10 @@ export async function approved(app: App, task: string, query = ''): Promise<Prog
 /** A device with one task, which says through the broker what it holds. */
 export async function addHost(app: App, id: string, task: string) {
   const device = await addListeningDevice(app, id, [task]);
-  const says = (program: string | null, state: string) =>
-    device.confirm({ inventory: { firmware, tasks: [{ task, program, state }] } });
+  const says = (program: string | null, state: string, image = {}) =>
+    device.confirm({
+      inventory: { firmware: { ...firmware, ...image }, tasks: [{ task, program, state }] },
+    });
   return {
     ...device,
     says,

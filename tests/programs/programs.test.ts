@@ -1,3 +1,4 @@
+import { relistPrograms } from '@sublet/api/programs/relist';
 import { shrinkReservations } from '@sublet/api/programs/shrink';
 import { monthOf } from '@sublet/schemas/months';
 import { sql } from 'kysely';
@@ -219,6 +220,60 @@ describe('several programs of a task', () => {
       programs: idsOf(first, ...newer.slice(0, 3)),
       memoryBytes: 8192,
     });
+  });
+
+  test('an older one outlasts a trial, and comes back for an image that needs it', async () => {
+    const host = await taskOnHost('back');
+    const first = await approved(app, 'back', 'memoryBytes=8192');
+    const earlier = imageOf('7', first);
+    await app.api.post('/fleets/default/images', earlier);
+    const second = await approved(app, 'back');
+    await host.says(second.id, 'ready', { onTrial: true });
+    await expect.poll(() => read(second)).toMatchObject({ state: 'running' });
+    await app.api.post('/fleets/default/images', imageOf('8', second));
+    const both = { programs: idsOf(second, first), memoryBytes: 8192 };
+    async function afterUpkeep(program, state, image) {
+      const version = `${state} ${Object.keys(image).join()}`;
+      await host.says(program, state, { ...image, version });
+      await expect
+        .poll(() => app.api.get('/devices/back-0/update'))
+        .toMatchObject({ running: { version } });
+      await relistPrograms(app.db, new Date());
+      await shrinkReservations(app.db, new Date());
+      return host.desiredTask();
+    }
+
+    expect(await afterUpkeep(second.id, 'ready', { onTrial: true })).toMatchObject(both);
+    const shrunk = { programs: idsOf(second), memoryBytes: 1024 };
+    expect(await afterUpkeep(second.id, 'ready', {})).toMatchObject(shrunk);
+    expect(await afterUpkeep(null, 'no_program', { digest: earlier.digest })).toMatchObject(both);
+
+    await decide(first, 'revoke', { reason: 'It miscounts.' });
+    expect(await afterUpkeep(null, 'no_program', { digest: earlier.digest })).toMatchObject(shrunk);
+  });
+
+  test('an older one that does not fit stays out, until there is room', async () => {
+    const host = await taskOnHost('tight');
+    const first = await approved(app, 'tight', 'memoryBytes=16384');
+    const earlier = imageOf('5', first);
+    await app.api.post('/fleets/default/images', earlier);
+    const second = await approved(app, 'tight');
+    await app.api.post('/fleets/default/images', imageOf('6', second));
+    await shrinkReservations(app.db, new Date());
+    await app.api.post('/fleets', { id: 'tight', name: 'Tight' });
+    await app.api.patch('/fleets/tight/capacity', { memoryBytes: 8192 });
+    await app.api.patch('/devices/tight-0', { fleet: 'tight' });
+    await host.says(null, 'no_program', { digest: earlier.digest });
+    await expect
+      .poll(() => app.api.get('/devices/tight-0/update'))
+      .toHaveProperty('running.version');
+
+    await relistPrograms(app.db, new Date());
+    expect(await host.desiredTask()).toMatchObject({ programs: idsOf(second), memoryBytes: 1024 });
+
+    await app.api.patch('/fleets/tight/capacity', { memoryBytes: 65_536 });
+    await relistPrograms(app.db, new Date());
+    expect(await host.desiredTask()).toMatchObject({ programs: idsOf(second, first) });
   });
 
   test('a fifth is refused while devices run four others', async () => {

@@ -7,6 +7,14 @@ import type { Database } from '../platform/database.ts';
 import type { LockedTask } from './lock.ts';
 import type { Candidate, Choices } from './rules/choices.ts';
 
+/** What the images hold of devices that have no program for a task placed on them. */
+export const programsOfStranded = sql`(
+  SELECT DISTINCT task_id, image_digest, held.program_id AS held_id
+  FROM reported_programs JOIN placements USING (device_id, task_id)
+  JOIN device_inventories USING (device_id) JOIN image_programs AS held USING (image_digest)
+  WHERE state = 'no_program' AND until IS NULL
+) AS stranded`;
+
 export function reservationOf({ stackBytes, memoryBytes, codeBytes }: Reservation): Reservation {
   return { stackBytes, memoryBytes, codeBytes };
 }
@@ -21,6 +29,9 @@ export function readCandidates(db: Database, task: string, first = ''): Promise<
       sql<boolean>`EXISTS (
         SELECT FROM reported_programs JOIN placements USING (device_id, task_id)
         WHERE task_id = ${task} AND program_id = programs.id AND until IS NULL
+      ) OR EXISTS (
+        SELECT FROM ${programsOfStranded} JOIN task_programs USING (task_id)
+        WHERE task_id = ${task} AND held_id = programs.id AND held_id = ANY (program_ids)
       )`.as('isInUse'),
       sql<boolean>`EXISTS (SELECT FROM image_programs WHERE program_id = programs.id)`.as(
         'isReleased',

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { recordAudit } from '../platform/audit.ts';
 import type { Database } from '../platform/database.ts';
 import { announce } from '../platform/live.ts';
@@ -6,9 +7,10 @@ import type { Running, Services } from '../platform/services.ts';
 import { holdBooks } from '../pricing/books-lock.ts';
 import { lockTask } from './lock.ts';
 import { offerPrograms, readCandidates, readListed } from './offer.ts';
+import { relistPrograms } from './relist.ts';
 import { choose, fitsIn } from './rules/choices.ts';
 
-const SHRINK_EVERY_MS = 30_000;
+const UPKEEP_EVERY_MS = 30_000;
 
 /** Tasks that reserve extra for an older program, unless someone has set their sizes since. */
 function oversizedTasks(db: Database) {
@@ -22,11 +24,19 @@ function oversizedTasks(db: Database) {
     .where('archived_at', 'is', null);
 }
 
+/** A device on trial may yet fall back to the program that it ran before. */
+async function isOnTrialSomewhere(db: Database, task: string): Promise<boolean> {
+  const { rows } = await sql`
+    SELECT FROM placements JOIN device_inventories USING (device_id)
+    WHERE task_id = ${task} AND until IS NULL AND on_trial LIMIT 1`.execute(db);
+  return rows.length > 0;
+}
+
 async function shrink(db: Database, id: string, now: Date): Promise<void> {
   await holdBooks(db);
   const task = await lockTask(db, null, id);
   const isOversized = await oversizedTasks(db).where('tasks.id', '=', id).executeTakeFirst();
-  if (!isOversized) return;
+  if (!isOversized || (await isOnTrialSomewhere(db, id))) return;
 
   const listed = await readListed(db, id);
   const approved = await readCandidates(db, id);
@@ -47,7 +57,8 @@ export async function shrinkReservations(db: Database, now: Date): Promise<void>
 }
 
 export function startProgramUpkeep({ db, log }: Services): Running {
-  return repeat({ name: 'Shrinking reservations', restMs: SHRINK_EVERY_MS, log }, () =>
-    shrinkReservations(db, new Date()),
-  );
+  return repeat({ name: 'Program upkeep', restMs: UPKEEP_EVERY_MS, log }, async () => {
+    await relistPrograms(db, new Date(), log);
+    await shrinkReservations(db, new Date());
+  });
 }

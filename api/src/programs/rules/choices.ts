@@ -4,7 +4,7 @@ import { MAX_PROGRAM_CHOICES } from '@sublet/schemas/mqtt/desired';
 /** An approved program, with the sizes that it asks for. */
 export interface Candidate extends Reservation {
   id: string;
-  /** A device that the task is placed on has chosen it. */
+  /** A device that the task is placed on has chosen it, or will on hearing that it is listed. */
   isInUse: boolean;
   isReleased: boolean;
 }
@@ -48,6 +48,28 @@ export function choose(candidates: Candidate[]): Choices | undefined {
   const listed = firstChoices([...needed, ...spare]);
   const programIds = candidates.filter((program) => listed.includes(program)).map(({ id }) => id);
   return { programIds, reservation };
+}
+
+/** Puts an older program back, if that displaces none in use. The sizes change only to grow. */
+export function chooseAgain(
+  approved: Candidate[],
+  listed: string[],
+  missed: string,
+  reserved: Reservation,
+): (Pick<Choices, 'programIds'> & Partial<Choices>) | undefined {
+  if (listed.includes(missed)) return undefined;
+  const candidates = approved
+    .filter(({ id }) => id === missed || listed.includes(id))
+    .map((program) => (program.id === missed ? { ...program, isInUse: true } : program));
+  const choices = choose(candidates);
+  if (!choices?.programIds.includes(missed) || areTooMany(candidates)) return undefined;
+
+  const { programIds, reservation } = choices;
+  if (programIds[0] !== listed[0]) return undefined;
+  if (fitsIn(reservation, reserved)) return { programIds };
+  const stackBytes = Math.max(reservation.stackBytes, reserved.stackBytes);
+  const memoryBytes = Math.max(reservation.memoryBytes, reserved.memoryBytes);
+  return { programIds, reservation: { ...reservation, stackBytes, memoryBytes } };
 }
 
 function firstChoices(byPriority: Candidate[]): Candidate[] {
