@@ -59,12 +59,16 @@ CREATE TABLE rollout_devices (
   -- Null until it has heard the offer. The timeout runs from here.
   progress_at timestamptz(3),
   not_before timestamptz(3),
+  -- Offers in a row that it seemed able to hear, and did not.
+  unheard_offers integer NOT NULL DEFAULT 0,
   -- When it first reported the new image, on trial or not. Crashes count from here.
   booted_at timestamptz(3),
   finished_at timestamptz(3),
   PRIMARY KEY (rollout_id, device_id)
 ) WITH (fillfactor = 80);
 CREATE INDEX ON rollout_devices (rollout_id, state, wave, device_id);
+CREATE INDEX ON rollout_devices (rollout_id, wave, offered_at NULLS FIRST, device_id)
+  WHERE state = 'queued';
 CREATE INDEX ON rollout_devices (device_id);
 CREATE INDEX ON rollout_devices (rollout_id) WHERE reason = 'crashing';
 CREATE UNIQUE INDEX rollout_devices_one_followed ON rollout_devices (device_id) WHERE is_followed;
@@ -138,7 +142,7 @@ CREATE TABLE rollout_news (rollout_id uuid NOT NULL, device_id text COLLATE "C" 
 CREATE INDEX ON rollout_news (rollout_id);
 CREATE TABLE device_moves (device_id text COLLATE "C" NOT NULL);
 
-CREATE FUNCTION tell_rollout_of_inventory() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION tell_rollout_of_report() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
   INSERT INTO rollout_news SELECT rollout_id, device_id FROM rollout_devices
   WHERE device_id = NEW.device_id AND is_followed AND state NOT IN ('updated', 'skipped');
@@ -147,7 +151,11 @@ BEGIN
 END $$;
 
 CREATE TRIGGER tell_rollout AFTER INSERT OR UPDATE ON device_inventories
-  FOR EACH ROW EXECUTE FUNCTION tell_rollout_of_inventory();
+  FOR EACH ROW EXECUTE FUNCTION tell_rollout_of_report();
+
+-- A first report begins an epoch, and is news even without an inventory.
+CREATE TRIGGER tell_rollout AFTER INSERT ON epochs
+  FOR EACH ROW EXECUTE FUNCTION tell_rollout_of_report();
 
 -- Crashes are watched until the rollout completes, and for at least a day after each update.
 CREATE FUNCTION tell_rollout_of_crash() RETURNS trigger LANGUAGE plpgsql AS $$

@@ -5,7 +5,7 @@ import { addTasks } from '../metering/fixture.ts';
 import { approved } from '../programs/fixture.ts';
 import { startApp } from '../support/app.ts';
 import { startSmtp } from '../support/smtp.ts';
-import { addFleet, addRelease, rollOut } from './fixture.ts';
+import { addFleet, addRelease, addScriptedDevice, rollOut } from './fixture.ts';
 
 let app, smtp, receiver, old, next;
 
@@ -148,6 +148,55 @@ test('one crash of a program that is new in the release counts, even during the 
   await device.confirms(release);
 
   await rollout.reaches({ state: 'halted', haltReason: expect.stringMatching(/crash more/) });
+});
+
+test('a batch that joins an empty fleet has a canary all the same', async () => {
+  await addFleet(app, 'empty', 0, old);
+  const rollout = await rollOut(app, next, 'empty');
+  await rollout.reaches({ state: 'completed' });
+  const first = await addScriptedDevice(app, 'empty-0', 'empty', old);
+  await first.hears();
+  const second = await addScriptedDevice(app, 'empty-1', 'empty', old);
+  await rollout.shows(second, { presence: 'online' });
+  await expect.poll(() => app.api.get('/devices/empty-1/update')).toHaveProperty('running.version');
+  expect((await rollout.afterRound()).counts).toMatchObject({ offered: 1, queued: 1 });
+
+  await first.says({ stage: 'failed', reason: 'fell_back' });
+
+  await rollout.reaches({ state: 'halted', haltReason: expect.stringMatching(/before any/) });
+  expect(second.attempts.size).toBe(0);
+});
+
+test('an image with a version that is not ASCII is still seen to run', async () => {
+  const [device] = await addFleet(app, 'beta', 1, old);
+  const rollout = await rollOut(app, next, 'beta');
+
+  await device.takes({ ...next, version: '1.0-β' });
+
+  await rollout.reaches({ counts: { updated: 1 } });
+});
+
+test("a return's preview warns of tasks with no program in the earlier release", async () => {
+  await addTasks(app, 'kept', 'added');
+  const [device] = await addFleet(app, 'warned', 1, old);
+  const image = { version: '4.0.0', digest: 'd'.repeat(64) };
+  const programs = [{ id: (await approved(app, 'kept')).id, flashBytes: 100 }];
+  await app.api.post('/fleets/warned/images', { ...image, target: 'esp32s3', programs });
+  await device.confirms(await addRelease(app, image));
+  await expect
+    .poll(() => app.api.get('/devices/warned-0/update'))
+    .toMatchObject({ running: { version: image.version } });
+  for (const task of ['kept', 'added']) {
+    await approved(app, task);
+    await app.api.post('/placements', { task, device: device.id });
+  }
+  const rollout = await rollOut(app, next, 'warned');
+  await device.takes(next);
+  await rollout.reaches({ state: 'completed' });
+
+  const { warnings } = await rollout.act('return/preview');
+
+  expect(warnings).toEqual([expect.stringMatching(/"added" will not run on 1 device/)]);
 });
 
 test('a restart of the API changes nothing, and its absence times nobody out', async () => {

@@ -1,8 +1,10 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { addDevice, report } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
 import { addFleet, addRelease, addScriptedDevice, rollOut, watch } from './fixture.ts';
 
-const HOUR_MS = 3_600_000;
+const MINUTE_MS = 60_000;
+const HOUR_MS = 60 * MINUTE_MS;
 let app, old, next;
 
 beforeAll(async () => {
@@ -296,4 +298,87 @@ test('withdrawing a release aborts its rollout', async () => {
   await device.losesOffer();
   await rollout.reaches({ state: 'aborted' });
   await expect(rollOut(app, release, 'withdrawn')).rejects.toThrow(/409.*withdrawn/);
+});
+
+test('a device that is wanted on what it runs is not given the release it missed', async () => {
+  const [canary, late] = await addFleet(app, 'missed', 2, old);
+  await late.sleeps(HOUR_MS);
+  const first = await rollOut(app, next, 'missed', { waitSeconds: 0 });
+  await canary.takes(next);
+  await first.reaches({ state: 'completed', counts: { queued: 1 } });
+
+  const devices = { ids: [canary.id, late.id] };
+  const second = watch(app, await app.api.post('/rollouts', { release: old.id, devices }));
+
+  expect(await first.devices('state=skipped')).toMatchObject([{ reason: 'superseded' }]);
+  await second.act('abort');
+  await first.shows(late, { state: 'queued' });
+});
+
+test('a sleeper is offered the update before the earliest time that it may report', async () => {
+  const [device] = await addFleet(app, 'hourly', 1, old);
+  const timing = { sleep_ms: 10 * MINUTE_MS, report_interval_ms: HOUR_MS };
+  await app.db.updateTable('fleets').set(timing).where('id', '=', 'hourly').execute();
+  await device.sleeps(70 * MINUTE_MS + 500);
+  await expect.poll(() => app.api.get('/devices/hourly-0')).toMatchObject({ presence: 'sleeping' });
+  const rollout = await rollOut(app, next, 'hourly');
+
+  expect((await rollout.afterRound(53 * MINUTE_MS)).counts).toMatchObject({ queued: 1 });
+  await rollout.afterRound(55 * MINUTE_MS);
+
+  const timeline = await itemsOf(`/devices/${device.id}/timeline`);
+  expect(timeline.map(({ kind }) => kind)).toContain('update_offered');
+});
+
+test('devices that never answer take turns, and then hold no wave and do not fail', async () => {
+  const [canary, deaf, other] = await addFleet(app, 'deaf', 3, old);
+  const rollout = await rollOut(app, next, 'deaf', { maxConcurrent: 1, waitSeconds: 0 });
+  await canary.takes(next);
+  await deaf.hears();
+
+  const turns = [];
+  for (let turn = 1; turn <= 6; turn++) {
+    turns.push(...(await rollout.devices('state=offered')).map(({ device }) => device));
+    await rollout.afterRound(turn * 6 * MINUTE_MS);
+  }
+
+  expect(turns).toEqual([deaf, other, deaf, other, deaf, other].map(({ id }) => id));
+  expect(await rollout.afterRound(50 * MINUTE_MS)).toMatchObject({
+    state: 'completed',
+    counts: { queued: 2, failed: 0 },
+  });
+  await rollout.shows(deaf, { reason: 'unheard', detail: expect.stringMatching(/not answer/) });
+  const { desired } = await app.api.get(`/devices/${deaf.id}/desired`);
+  await deaf.send({ desiredVersion: desired.version });
+  await expect
+    .poll(async () => (await rollout.afterRound(50 * MINUTE_MS)).counts)
+    .toMatchObject({ offered: 1 });
+});
+
+test('a device that rejoins is not credited with an update from its earlier offer', async () => {
+  const [canary, mover] = await addFleet(app, 'rejoin', 2, old);
+  const rollout = await rollOut(app, next, 'rejoin');
+  await canary.takes(next);
+  await mover.hears();
+  await rollout.act('pause');
+  await app.api.patch(`/devices/${mover.id}`, { fleet: 'default' });
+  await rollout.shows(mover, { reason: 'left_fleet' });
+  await app.api.patch(`/devices/${mover.id}`, { fleet: 'rejoin' });
+  await rollout.shows(mover, { state: 'queued' });
+
+  await mover.confirms(next);
+
+  await rollout.shows(mover, { state: 'skipped', reason: 'already_running' });
+});
+
+test('a device whose first report has no inventory is left out, and the rollout ends', async () => {
+  const device = await addDevice(app, 'plain', []);
+  onTestFinished(device.end);
+  const devices = { ids: ['plain'] };
+  const rollout = watch(app, await app.api.post('/rollouts', { release: next.id, devices }));
+
+  await device.report(report(1, 1000, {}));
+
+  await rollout.shows({ id: 'plain' }, { state: 'skipped', reason: 'takes_no_updates' });
+  await rollout.reaches({ state: 'completed' });
 });

@@ -85,7 +85,7 @@ export async function retryFailed(work: Work, id: string, devices: string[] | un
     ),
     queued AS (
       UPDATE rollout_devices SET state = 'queued', reason = NULL, is_excused = false,
-        attempt = NULL, received_bytes = 0, progress_at = NULL, finished_at = NULL
+        attempt = NULL, received_bytes = 0, unheard_offers = 0, progress_at = NULL, finished_at = NULL
       WHERE rollout_id = ${id} AND device_id IN (SELECT device_id FROM failed WHERE NOT is_resting)
     )
     SELECT count(*) FILTER (WHERE NOT is_resting)::int AS retried,

@@ -14,6 +14,12 @@ export const factTables = sql`
 const announcedSleepMs = sql`CASE WHEN link.presence = 'sleeping'
   THEN (link.state #>> '{live,link,nextReportMs}')::float8 END`;
 
+/** What a sleeper announces is the latest that it may report. This is the earliest. */
+const earliestReportMs = sql`least(${announcedSleepMs}, (
+  SELECT greatest(sleep_ms, report_interval_ms)
+  FROM devices AS sleeper JOIN fleets AS own ON own.id = sleeper.fleet_id
+  WHERE sleeper.id = link.device_id AND sleep_ms > 0))`;
+
 const isChanging = sql`coalesce(inventory.on_trial OR inventory.update_stage = 'installing', false)`;
 
 /**
@@ -24,7 +30,7 @@ export function isReachable(deviceColumn: string, now: Date): RawBuilder<SqlBool
   const isAwake = sql`link.overdue_at >= ${now} AND (
     link.presence = 'online' OR link.presence = 'sleeping'
       AND extract(epoch FROM ${now}::timestamptz - link.last_seen_at) * 1000
-        >= least(${announcedSleepMs} - ${MIN_LEAD_MS}, ${announcedSleepMs} * 0.9))`;
+        >= least(${earliestReportMs} - ${MIN_LEAD_MS}, ${earliestReportMs} * 0.9))`;
   const device = sql.ref(deviceColumn);
   return sql`coalesce(
     (SELECT ${isAwake} FROM device_states AS link WHERE link.device_id = ${device})

@@ -31,9 +31,24 @@ interface Place {
   joinedLater: boolean;
 }
 
+/** One that is wanted on what it runs must not be given another release by an ended rollout. */
+async function keepOnRelease(work: Work, members: Member[]): Promise<void> {
+  const staying = members.filter(({ skip }) => skip === 'already_running');
+  if (staying.length === 0) return;
+  const rows = staying.map(({ device, release }) => ({ id: device.id, release: release?.id }));
+  const isOwedAnother = sql<boolean>`
+    state NOT IN ('updated', 'skipped')
+    AND rollout_id IN (SELECT id FROM rollouts WHERE coalesce(completed_at, aborted_at) IS NOT NULL)
+    AND EXISTS (
+      SELECT FROM ${given(rows, { id: 'text', release: 'text' })}
+      WHERE given.id = device_id AND given.release <> release_id)`;
+  await releaseParts(work, isOwedAnother, 'superseded');
+}
+
 async function addSome(work: Work, place: Place, members: Member[]): Promise<void> {
   const taken = members.filter(({ skip }) => !skip).map(({ device }) => device.id);
   await releaseParts(work, isAnyOf('device_id', taken), 'superseded');
+  await keepOnRelease(work, members);
 
   const rows = members.map(({ device, release, skip }) => ({
     id: device.id,
@@ -53,7 +68,9 @@ async function addSome(work: Work, place: Place, members: Member[]): Promise<voi
       fleet_id = excluded.fleet_id, release_id = excluded.release_id, wave = excluded.wave,
       state = excluded.state, reason = excluded.reason, is_followed = excluded.is_followed,
       joined_later = true, is_excused = false, attempt = NULL, received_bytes = 0,
-      progress_at = NULL, not_before = NULL, finished_at = NULL
+      previous_digest = NULL, previous_version = NULL, previous_programs = NULL,
+      unheard_offers = 0, offered_at = NULL, progress_at = NULL, not_before = NULL,
+      booted_at = NULL, finished_at = NULL
     WHERE excluded.state = 'queued' OR part.state = 'skipped'`.execute(work.db);
 }
 

@@ -177,7 +177,8 @@ function releasesIn(members: Member[]): RolloutPreview['releases'] {
   return [...counts].map(([{ id, version, chip }, count]) => ({ id, version, chip, count }));
 }
 
-export function previewOf({ waves, leftOut, fleet, settings, refusal }: Plan): RolloutPreview {
+export function previewOf(plan: Plan, warnings: string[] = []): RolloutPreview {
+  const { waves, leftOut, fleet, settings, refusal } = plan;
   const included = waves.flat();
   return {
     selected: included.length + leftOut.length,
@@ -189,5 +190,6 @@ export function previewOf({ waves, leftOut, fleet, settings, refusal }: Plan): R
     fleet,
     settings,
     refusal,
+    warnings,
   };
 }

@@ -34,6 +34,7 @@ import { planReturn, planRollout, previewOf } from './plan.ts';
 import { listParts, readDeviceUpdate } from './read-devices.ts';
 import { listHistory, listRollouts, readFleetRelease, readRollout } from './read.ts';
 import { startReturn, startRollout } from './start.ts';
+import { warnOfStoppedTasks } from './warnings.ts';
 
 const tag = 'Rollouts';
 const reading = { tag, method: 'get', permission: 'fleet.read' } as const;
@@ -191,7 +192,8 @@ export const rolloutRoutes: Route[] = [
     answer: rolloutPreview,
     async handle({ db, params, body, now }) {
       const original = await requireAction(db, params.id, 'return');
-      return previewOf(await planReturn(db, original, body, now));
+      const plan = await planReturn(db, original, body, now);
+      return previewOf(plan, await warnOfStoppedTasks(db, plan.waves.flat()));
     },
   }),
 

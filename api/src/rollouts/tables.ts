@@ -44,6 +44,7 @@ declare module '../platform/database.ts' {
       offered_at: Date | null;
       progress_at: Date | null;
       not_before: Date | null;
+      unheard_offers: number;
       booted_at: Date | null;
       finished_at: Date | null;
     };

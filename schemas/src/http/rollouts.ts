@@ -162,6 +162,7 @@ export const rolloutPreview = z
     fleet: z.string().nullable().meta({ description: 'The fleet whose release it changes.' }),
     settings: rolloutSettings,
     refusal: z.string().nullable().meta({ description: 'Why it cannot start, if so.' }),
+    warnings: z.array(z.string()).meta({ description: 'Of tasks that a return would stop.' }),
   })
   .meta({ id: 'RolloutPreview' });
 export type RolloutPreview = z.infer<typeof rolloutPreview>;
@@ -175,7 +176,8 @@ export const rolloutDevice = z
     wave: z.int().nullable().meta({ description: 'Null if it was left out from the start.' }),
     state: updateState,
     reason: z.string().nullable().meta({
-      description: "A skip reason, `timed_out`, `crashing`, or the device's word for its failure.",
+      description:
+        "A skip reason, `unheard`, `timed_out`, `crashing`, or the device's word for its failure.",
     }),
     detail: z.string().nullable().meta({ description: 'The reason, as a sentence.' }),
     release: releaseName.nullable(),

@@ -81,6 +81,8 @@ export async function saveChanges(work: Work, changes: Change[]): Promise<void> 
   await sql`
     UPDATE rollout_devices SET state = given.state, reason = given.reason, is_excused = false,
       received_bytes = coalesce("receivedBytes", received_bytes), not_before = "notBefore",
+      unheard_offers = CASE WHEN ${isAnyOf('given.state', UNDER_WAY)} THEN 0
+        ELSE unheard_offers + ("notBefore" IS NOT NULL)::int END,
       progress_at = CASE WHEN ${isAnyOf('given.state', UNDER_WAY)} THEN ${work.now}::timestamptz END,
       finished_at = CASE WHEN given.state IN ('updated', 'failed', 'skipped')
         THEN ${work.now}::timestamptz END

@@ -5,11 +5,15 @@ import { isReachable, targetsById } from '../facts.ts';
 import { reoffer, type Work } from '../offers.ts';
 import { stoppedBy } from '../rules/course.ts';
 import { whySkip } from '../rules/eligibility.ts';
+import { MAX_UNHEARD_OFFERS } from '../rules/progress.ts';
 import type { RolloutRow } from '../tables.ts';
 import { type Change, readSightings, saveChanges } from './follow.ts';
 import { addToTimelines, type Entry } from './timeline.ts';
 
-/** The first queued devices of these waves that could hear an offer now, earlier waves first. */
+/**
+ * The first queued devices of these waves that could hear an offer now: earlier waves first, and
+ * in a wave those that have waited longest for a turn.
+ */
 export async function findReachable(
   { db, now }: Work,
   rollout: string,
@@ -19,8 +23,10 @@ export async function findReachable(
     SELECT device_id FROM rollout_devices AS part
     WHERE rollout_id = ${rollout} AND state = 'queued' AND wave BETWEEN ${from} AND ${to}
       AND (not_before IS NULL OR not_before <= ${now})
+      AND (unheard_offers < ${MAX_UNHEARD_OFFERS}
+        OR attempt <= (SELECT reported_version FROM device_states WHERE device_id = part.device_id))
       AND ${isReachable('part.device_id', now)}
-    ORDER BY wave, device_id LIMIT ${limit}`.execute(db);
+    ORDER BY wave, offered_at NULLS FIRST, device_id LIMIT ${limit}`.execute(db);
   return rows.map(({ device_id }) => device_id);
 }
 
@@ -56,7 +62,7 @@ export async function startDevices(work: Work, rollout: RolloutRow, slots: numbe
   await saveChanges(work, skipped);
   await sql`
     UPDATE rollout_devices AS part SET state = 'offered', attempt = NULL, offered_at = ${now},
-      progress_at = NULL, not_before = NULL, booted_at = NULL,
+      reason = NULL, progress_at = NULL, not_before = NULL, booted_at = NULL,
       (previous_digest, previous_version) = (
         SELECT image_digest, firmware_version FROM device_inventories
         WHERE device_id = part.device_id),
@@ -73,7 +79,7 @@ export async function stopDevices(work: Work, { id, state }: RolloutRow): Promis
   if (stoppedBy[state].length === 0) return;
   const stopped = await work.db
     .updateTable('rollout_devices')
-    .set({ state: state === 'aborted' ? 'cancelled' : 'queued', progress_at: null })
+    .set({ state: state === 'aborted' ? 'cancelled' : 'queued', reason: null, progress_at: null })
     .where('rollout_id', '=', id)
     .where('state', 'in', stoppedBy[state])
     .returning('device_id')

@@ -120,9 +120,10 @@ export async function abort(work: Work, { id }: RolloutRow, message: string): Pr
   // Newcomers and late devices that this one took are still owed their fleet's release.
   await sql`
     INSERT INTO device_moves SELECT device_id FROM rollout_devices AS part
-    WHERE rollout_id = ${id} AND state = 'cancelled' AND (joined_later OR EXISTS (
-      SELECT FROM fleet_releases JOIN rollout_devices AS earlier USING (rollout_id, fleet_id)
-      WHERE earlier.device_id = part.device_id AND earlier.reason = 'superseded'))`.execute(db);
+    WHERE rollout_id = ${id} AND (state = 'cancelled' OR reason = 'already_running')
+      AND (joined_later OR EXISTS (
+        SELECT FROM fleet_releases JOIN rollout_devices AS earlier USING (rollout_id, fleet_id)
+        WHERE earlier.device_id = part.device_id AND earlier.reason = 'superseded'))`.execute(db);
   await record(work, id, 'aborted', message);
 }
 

@@ -42,12 +42,20 @@ function pastThreshold(tallies: Tally[], settings: RolloutSettings, wave?: numbe
   return `${failures} of ${devicesInWords(sample)}${where} ${what}, which is over the limit of ${settings.failurePercent}%.`;
 }
 
+function isUnproved(tallies: Tally[]): boolean {
+  return countsOf(tallies).updated === 0;
+}
+
 /** A late wave is judged alone too, or the successes before it would hide its failures. */
 function whyHalt({ settings, wave }: Course, tallies: Tally[]): string | undefined {
   // Until the first wave opens, any result is a canary's, even if it was replaced as absent.
   const canary = resultsOf(tallies, wave === 0 ? undefined : 0);
   if (canary.failures > canary.crashing) return 'A canary failed to update.';
   if (canary.crashing > 0) return 'Tasks on a canary crash more since the update.';
+  // A rollout that began with nobody to update has had no canary.
+  if (isUnproved(tallies) && resultsOf(tallies).failures > 0) {
+    return 'A device failed before any had updated.';
+  }
   return pastThreshold(tallies, settings) ?? pastThreshold(tallies, settings, wave);
 }
 
@@ -96,7 +104,9 @@ export function nextStep(
 /** How many more devices, of this wave or earlier ones, may be offered the update now. */
 export function freeSlots({ state, settings }: Course, tallies: Tally[]): number {
   if (state !== 'running' && state !== 'completed') return 0;
-  return Math.max(settings.maxConcurrent - underWay(countsOf(tallies)), 0);
+  const { canary, maxConcurrent } = settings;
+  const limit = isUnproved(tallies) ? Math.min(canary, maxConcurrent) : maxConcurrent;
+  return Math.max(limit - underWay(countsOf(tallies)), 0);
 }
 
 /** The devices that lose their offer in each state. One that is installing cannot be stopped. */

@@ -8,6 +8,10 @@ export const FAILURES_BEFORE_REST = 3;
 export const REST_MS = DAY_MS;
 /** How long a device that seems reachable may leave an offer unheard, and then stands aside. */
 export const UNHEARD_OFFER_MS = 5 * MINUTE_MS;
+/** After this many in a row it counts as absent, until it confirms its desired state. */
+export const MAX_UNHEARD_OFFERS = 3;
+/** From a sleeper's offer to its latest report is at most this share of what it announced. */
+const WAKING_SHARE = 0.6;
 
 export interface Part {
   rollout: string;
@@ -53,8 +57,9 @@ function stageOf(part: Part, device: Sighting, release: Target): string | null {
 function whileUnheard(part: Part, device: Sighting, now: Date): Outcome | undefined {
   if (!device.isReachable) return { state: 'queued' };
   const heldMs = now.getTime() - (part.offeredAt ?? now).getTime();
-  if (heldMs < UNHEARD_OFFER_MS + device.sleepMs / 4) return undefined;
-  return { state: 'queued', notBefore: new Date(now.getTime() + UNHEARD_OFFER_MS) };
+  if (heldMs < UNHEARD_OFFER_MS + device.sleepMs * WAKING_SHARE) return undefined;
+  const notBefore = new Date(now.getTime() + UNHEARD_OFFER_MS);
+  return { state: 'queued', reason: 'unheard', notBefore };
 }
 
 function whileUnderWay(part: Part, device: Sighting, terms: Terms): Outcome | undefined {

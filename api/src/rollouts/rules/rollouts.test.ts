@@ -139,8 +139,16 @@ test('an online device that never hears its offer stands aside, without failing'
   expect(observe(unheard, onlineDevice('a'), at(UNHEARD_OFFER_MS - 1))).toBeUndefined();
   expect(observe(unheard, onlineDevice('a'), at(UNHEARD_OFFER_MS))).toEqual({
     state: 'queued',
+    reason: 'unheard',
     notBefore: new Date(2 * UNHEARD_OFFER_MS),
   });
+});
+
+test('a sleeper keeps its offer until the latest time at which it may report', () => {
+  // It sleeps for 55 minutes and reports hourly, so at 110 minutes. Its offer came at 54.
+  const sleeper = { ...onlineDevice('a'), presence: 'sleeping', sleepMs: 115 * 60_000 };
+
+  expect(observe({ ...offered, offeredAt: new Date(0) }, sleeper, at(61 * 60_000))).toBeUndefined();
 });
 
 test("a device's unknown word for a failure is quoted", () => {

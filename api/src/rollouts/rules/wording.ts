@@ -18,6 +18,7 @@ export const skipDetails: Record<SkipReason, string> = {
 
 const failureDetails = {
   timed_out: 'It heard the offer, and then made no progress in time.',
+  unheard: 'It did not answer its offer, and is waited for.',
   crashing: 'Its tasks crash more since the update.',
   malformed: 'It could not read the offer.',
   wrong_chip: 'The image is for a different chip.',

@@ -20,6 +20,7 @@ const advice = new Map([
   ['fell_back', 'Try the image on a board with a console, and roll out a fixed release.'],
   ['no_server', "Check the release's network code and the device's signal, then retry."],
   ['timed_out', 'Check its power and signal, then retry.'],
+  ['unheard', 'Check that it receives and confirms its desired state.'],
   ['interrupted', 'Check its power supply, then retry.'],
   ['write_failed', 'Retry once. If it fails again, its flash may be worn.'],
   ['bad_hash', 'Retry, which downloads the image again.'],

@@ -85,10 +85,15 @@ function LeftOut({ groups }: { groups: Preview['leftOut'] }) {
 }
 
 export function RolloutPreview({ preview }: { preview: Preview }) {
-  const { refusal, included, leftOut } = preview;
+  const { refusal, included, leftOut, warnings } = preview;
   return (
     <Stack gap="sm">
       {refusal && <Notice tone="warn">{refusal}</Notice>}
+      {warnings.map((warning) => (
+        <Notice key={warning} tone="warn">
+          {warning}
+        </Notice>
+      ))}
       {!refusal && included > 0 && <Waves preview={preview} />}
       {leftOut.length > 0 && <LeftOut groups={leftOut} />}
     </Stack>
