@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { placementId } from '@sublet/schemas/http/placements';
 import type { FleetProgram, Image, NewImage } from '@sublet/schemas/http/programs';
 import { type InferResult, sql } from 'kysely';
 import type { Database } from '../platform/database.ts';
-import { readCursor, toPage } from '../platform/http/paging.ts';
+import { pageNewestFirst } from '../platform/http/paging.ts';
 import { conflict, invalidField, notFound } from '../platform/http/problem.ts';
 import { isAnyOf } from '../platform/queries.ts';
 
@@ -70,14 +69,7 @@ export async function listImages(
   query: { limit: number; cursor?: string | undefined },
 ) {
   await requireFleet(db, fleet);
-  let images = selectImages(db, fleet);
-  const before = readCursor(query.cursor, placementId);
-  if (before) images = images.where('position', '<', before);
-  const rows = await images
-    .orderBy('position', 'desc')
-    .limit(query.limit + 1)
-    .execute();
-  return toPage(rows, query.limit, { keyOf: (row) => row.position, present });
+  return pageNewestFirst(selectImages(db, fleet), query, present);
 }
 
 async function requireApproved(db: Database, ids: string[]): Promise<void> {

@@ -1,4 +1,3 @@
-import { placementId } from '@sublet/schemas/http/placements';
 import type {
   Program,
   ProgramDevices,
@@ -7,7 +6,7 @@ import type {
 } from '@sublet/schemas/http/programs';
 import { type InferResult, sql } from 'kysely';
 import type { Database } from '../platform/database.ts';
-import { readCursor, toPage } from '../platform/http/paging.ts';
+import { pageNewestFirst } from '../platform/http/paging.ts';
 import { notFound, Problem } from '../platform/http/problem.ts';
 import { instantOrNull, type TenantScope, withinScope } from '../platform/queries.ts';
 
@@ -100,16 +99,12 @@ export async function listPrograms(db: Database, scope: TenantScope, query: Prog
     .select(sql<number>`count(*)::int`.as('total'))
     .executeTakeFirstOrThrow();
 
-  const before = readCursor(query.cursor, placementId);
-  if (before) matching = matching.where('programs.position', '<', before);
-  const rows = await withDetails(matching)
-    .orderBy('programs.position', 'desc')
-    .limit(query.limit + 1)
-    .execute();
-  const page = toPage(rows, query.limit, {
-    keyOf: (row) => row.position,
-    present: (row) => present(row, scope),
-  });
+  const page = await pageNewestFirst(
+    withDetails(matching),
+    query,
+    (row) => present(row, scope),
+    'programs.position',
+  );
   return { ...page, total };
 }
 

@@ -1,8 +1,7 @@
-import { placementId } from '@sublet/schemas/http/placements';
 import type { Release } from '@sublet/schemas/http/releases';
 import { type InferResult, type RawBuilder, sql } from 'kysely';
 import type { Database } from '../platform/database.ts';
-import { readCursor, toPage } from '../platform/http/paging.ts';
+import { pageNewestFirst } from '../platform/http/paging.ts';
 import { notFound } from '../platform/http/problem.ts';
 import { instantOrNull } from '../platform/queries.ts';
 import { PART_BYTES, readPart } from './parts.ts';
@@ -75,13 +74,7 @@ export async function listReleases(
 ) {
   let releases = selectReleases(db);
   if (query.chip) releases = releases.where('chip', '=', query.chip);
-  const before = readCursor(query.cursor, placementId);
-  if (before) releases = releases.where('position', '<', before);
-  const rows = await releases
-    .orderBy('position', 'desc')
-    .limit(query.limit + 1)
-    .execute();
-  return toPage(rows, query.limit, { keyOf: (row) => row.position, present });
+  return pageNewestFirst(releases, query, present);
 }
 
 /** The file as it was uploaded, and a name that is safe to save it under. */

@@ -1,8 +1,7 @@
-import { placementId } from '@sublet/schemas/http/placements';
 import type { RequestQuery, RequestState, TenantRequest } from '@sublet/schemas/http/requests';
 import { type InferResult, sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
-import { readCursor, toPage } from '../../platform/http/paging.ts';
+import { pageNewestFirst } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
 import { instantOrNull, type TenantScope, withinScope } from '../../platform/queries.ts';
 
@@ -73,16 +72,7 @@ export async function listRequests(db: Database, scope: TenantScope, query: Requ
     .select(sql<number>`count(*)::int`.as('total'))
     .executeTakeFirstOrThrow();
 
-  const before = readCursor(query.cursor, placementId);
-  if (before) matching = matching.where('position', '<', before);
-  const rows = await matching
-    .orderBy('position', 'desc')
-    .limit(query.limit + 1)
-    .execute();
-  const page = toPage(rows, query.limit, {
-    keyOf: (row) => row.position,
-    present: (row) => present(row, scope),
-  });
+  const page = await pageNewestFirst(matching, query, (row) => present(row, scope));
   return { ...page, total };
 }
 

@@ -1,9 +1,8 @@
-import { placementId } from '@sublet/schemas/http/placements';
 import type { StandingGap, StandingPlacement, StandingQuery } from '@sublet/schemas/http/placing';
 import { id as idSchema } from '@sublet/schemas/ids';
 import { type InferResult, sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
-import { readCursor, toPage } from '../../platform/http/paging.ts';
+import { pageNewestFirst } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
 import { instantOrNull } from '../../platform/queries.ts';
 
@@ -60,18 +59,11 @@ function present(row: InferResult<ReturnType<typeof selectStanding>>[number]): S
 }
 
 export async function listStandingPlacements(db: Database, query: StandingQuery) {
-  const before = readCursor(query.cursor, placementId);
   let matching = selectStanding(db).where('ended_at', query.ended ? 'is not' : 'is', null);
-  if (before) matching = matching.where('position', '<', before);
   if (query.task) matching = matching.where('task_id', '=', query.task);
   if (query.fleet) matching = matching.where('fleet_id', '=', query.fleet);
   if (query.tag) matching = matching.where('tag', '=', query.tag);
-
-  const rows = await matching
-    .orderBy('position', 'desc')
-    .limit(query.limit + 1)
-    .execute();
-  return toPage(rows, query.limit, { keyOf: (row) => row.position, present });
+  return pageNewestFirst(matching, query, present);
 }
 
 export async function getStandingPlacement(db: Database, id: string) {

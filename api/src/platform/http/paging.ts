@@ -1,4 +1,5 @@
-import type { z } from 'zod';
+import { type SelectQueryBuilder, sql } from 'kysely';
+import { z } from 'zod';
 import { invalidField } from './problem.ts';
 
 /** The sort key of the last row already seen, or `undefined` on the first page. */
@@ -21,4 +22,27 @@ export function toPage<Row, Item>(
   const last = rows[limit - 1];
   if (rows.length <= limit || last === undefined) return { items, nextCursor: null };
   return { items, nextCursor: Buffer.from(JSON.stringify(keyOf(last))).toString('base64url') };
+}
+
+const position = z.string().regex(/^\d{1,18}$/);
+
+/** A page of rows that have a rising `position`. Name the column's table if the query has two. */
+export async function pageNewestFirst<
+  Tables,
+  Table extends keyof Tables,
+  Row extends { position: string },
+  Item,
+>(
+  matching: SelectQueryBuilder<Tables, Table, Row>,
+  query: { limit: number; cursor?: string | undefined },
+  present: (row: Row) => Item,
+  column = 'position',
+) {
+  const before = readCursor(query.cursor, position);
+  const rest = before ? matching.where(sql.ref(column), '<', before) : matching;
+  const rows = await rest
+    .orderBy(sql.ref(column), 'desc')
+    .limit(query.limit + 1)
+    .execute();
+  return toPage(rows, query.limit, { keyOf: (row) => row.position, present });
 }
