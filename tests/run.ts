@@ -1,5 +1,6 @@
 // `npm test`: every check and test. With `e2e [NAME]` or `firmware [NAME]`, those tests alone.
-import { spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -28,14 +29,15 @@ interface PlaywrightReport {
 const reportsDir = mkdtempSync(join(tmpdir(), 'sublet-reports-'));
 process.on('exit', () => rmSync(reportsDir, { recursive: true, force: true }));
 
-function succeeds(command: string, args: string[], env: NodeJS.ProcessEnv = {}): boolean {
-  const { status } = spawnSync(command, args, {
+async function succeeds(command: string, args: string[], env: NodeJS.ProcessEnv = {}) {
+  const child = spawn(command, args, {
     cwd: repositoryRoot,
     // The tools are development dependencies, and the tests expect development builds.
     env: { ...neutralEnv(), NODE_ENV: undefined, ...env },
     stdio: ['ignore', 'inherit', 'inherit'],
   });
-  return status === 0;
+  await once(child, 'exit');
+  return child.exitCode === 0;
 }
 
 /** A step that fails with no failed test to show for it counts as one failure. */
@@ -59,10 +61,16 @@ async function firmwareTools(): Promise<Tally> {
   return tally(true);
 }
 
-function vitest(filters: string[]): Tally {
+/** Side by side, as each keeps only one core busy. */
+async function lintAndTypes(): Promise<Tally> {
+  const checks = ['lint', 'typecheck'].map((script) => succeeds('npm', ['run', script]));
+  return tally((await Promise.all(checks)).every(Boolean));
+}
+
+async function vitest(filters: string[]): Promise<Tally> {
   const path = join(reportsDir, 'vitest.json');
   const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${path}`];
-  const succeeded = succeeds('npx', ['vitest', 'run', ...reporters, ...filters]);
+  const succeeded = await succeeds('npx', ['vitest', 'run', ...reporters, ...filters]);
 
   // A skipped test has not passed.
   const { numPassedTests, numTotalTests } = readReport(path) as VitestReport;
@@ -72,7 +80,7 @@ function vitest(filters: string[]): Tally {
 async function playwright(filters: string[]): Promise<Tally> {
   const path = join(reportsDir, 'playwright.json');
   const options = ['-c', 'tests/e2e/playwright.config.ts', '--reporter=list,json'];
-  const succeeded = succeeds('npx', ['playwright', 'test', ...options, ...filters], {
+  const succeeded = await succeeds('npx', ['playwright', 'test', ...options, ...filters], {
     SUBLET_CHROMIUM: await findChromium(console.log),
     PLAYWRIGHT_JSON_OUTPUT_FILE: path,
   });
@@ -84,12 +92,11 @@ async function playwright(filters: string[]): Promise<Tally> {
 const [part = 'all', ...filters] = process.argv.slice(2);
 const firmwareFiles = (filters.length > 0 ? filters : ['']).map((name) => `tests/firmware/${name}`);
 
-const parts = new Map<string, Record<string, () => Tally | Promise<Tally>>>();
+const parts = new Map<string, Record<string, () => Promise<Tally>>>();
 parts.set('all', {
   'Firmware tools': firmwareTools,
   Build: build,
-  Lint: () => tally(succeeds('npm', ['run', 'lint'])),
-  Types: () => tally(succeeds('npm', ['run', 'typecheck'])),
+  'Lint and types': lintAndTypes,
   'Unit and integration tests': () => vitest([]),
   'Browser tests': () => playwright([]),
 });

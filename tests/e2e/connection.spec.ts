@@ -8,14 +8,14 @@ test("a board's health is in plain words, and a Wi-Fi change that fails is tried
   sublet,
 }) => {
   await sublet.addTenant('tides');
-  await sublet.api.post('/fleets', { id: 'buoys', name: 'Buoys' });
-  const device = await sublet.addDevice('buoy-1', ['tides']);
-  await sublet.api.patch('/devices/buoy-1', { fleet: 'buoys' });
+  await sublet.api.post('/fleets', { id: 'beacons', name: 'Buoys' });
+  const device = await sublet.addDevice('beacon-1', ['tides']);
+  await sublet.api.patch('/devices/beacon-1', { fleet: 'beacons' });
   const tasks = [{ task: 'tides', state: 'no_memory' }];
   let seq = 0;
   const tell = (connection, extra = {}) =>
     device.report(report({}, { seq: ++seq, inventory: { firmware, tasks, connection }, ...extra }));
-  const desired = async () => (await sublet.api.get('/devices/buoy-1/desired')).desired;
+  const desired = async () => (await sublet.api.get('/devices/beacon-1/desired')).desired;
   await tell(
     { revision: 0 },
     {
@@ -29,7 +29,7 @@ test("a board's health is in plain words, and a Wi-Fi change that fails is tried
     },
   );
 
-  await page.goto('/devices/buoy-1');
+  await page.goto('/devices/beacon-1');
   await expect(page.getByRole('region', { name: 'Health' })).toContainText(
     /1\.4\.0.*esp32s3.*Supply voltage dipped.*-84 dBm, weak.*88 KiB/,
   );
@@ -51,15 +51,15 @@ test("a board's health is in plain words, and a Wi-Fi change that fails is tried
 
   await tell({ revision: 0, failedRevision: (await desired()).connection.revision });
   await expect(panel).toContainText('Failed, fell back');
-  await page.goto('/fleets/buoys');
+  await page.goto('/fleets/beacons');
   await expect(panel).toContainText('1 failed');
   await button(panel, 'Try again').click();
   await confirm(page, 'Try again');
   await tell({ revision: (await desired()).connection.revision });
   await expect(panel).toContainText('1 applied');
 
-  await page.goto('/devices?fleet=buoys');
-  await row(page, 'buoy-1').getByRole('checkbox').check();
+  await page.goto('/devices?fleet=beacons');
+  await row(page, 'beacon-1').getByRole('checkbox').check();
   await button(page, 'Connection').click();
   await page.getByRole('menuitem', { name: 'Restart' }).click();
   await expect(dialog).toHaveAccessibleName('Restart 1 device?');

@@ -8,7 +8,7 @@ export default defineConfig({
   testDir: '.',
   testMatch: '*.spec.ts',
   outputDir: '../../test-results/e2e',
-  workers: 1,
+  workers: 2,
   forbidOnly: true,
   reporter: 'list',
   // Generous: these only end a test that hangs, on however slow a machine.
