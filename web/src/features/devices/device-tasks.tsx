@@ -73,11 +73,12 @@ function ReportedBan({ ban }: { ban: State['banned'][number] }) {
   );
 }
 
-function PlacementState({ row: { placement, ban, banChange, isHeld, ticks } }: { row: Row }) {
+function PlacementState({ row }: { row: Row }) {
+  const { placement, ban, banChange, isHeld, ticks, program } = row;
   if (!placement) return <Status tone="neutral">Not placed</Status>;
   if (banChange) return <Status tone="warn">{banChange}</Status>;
   if (ban || isHeld) return null;
-  if (ticks === undefined) return <Status tone="neutral">Not yet reported</Status>;
+  if (ticks === undefined && !program) return <Status tone="neutral">Not yet reported</Status>;
   if (placement.pending) return <Status tone="warn">Pending</Status>;
   return <Status tone="good">Placed</Status>;
 }
