@@ -1,6 +1,8 @@
 import { expect } from '@playwright/test';
 import { button, confirm, expectAccessible, report, row, test } from './fixtures.ts';
 
+test.use({ installation: 'connection' });
+
 const firmware = { chip: 'esp32s3', version: '1.4.0', digest: 'ab'.repeat(32) };
 
 test("a board's health is in plain words, and a Wi-Fi change that fails is tried again", async ({

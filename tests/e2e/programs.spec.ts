@@ -3,6 +3,8 @@ import { programSaying } from '../programs/modules.ts';
 import { signInAsTenant } from './billing.ts';
 import { button, confirm, expectAccessible, report, row, test } from './fixtures.ts';
 
+test.use({ installation: 'programs' });
+
 const PHONE = { width: 375, height: 720 };
 const firmware = { chip: 'linux', version: '1.0.0', digest: 'c'.repeat(64) };
 

@@ -15,6 +15,8 @@ import { newKey, newRelease } from '../releases/fixture.ts';
 import { signInAsTenant } from './billing.ts';
 import { button, confirm, expectAccessible, report, row, stat, test } from './fixtures.ts';
 
+test.use({ installation: 'updates' });
+
 const COMMAND = join(import.meta.dirname, '../../infra/bin/sublet.mjs');
 const FLEET = 'harbour';
 const DEVICE = 'harbour-1';

@@ -10,6 +10,8 @@ import { VirtualDevice } from '@sublet/infra/firmware/virtual-device';
 import { createApiClient } from '@sublet/infra/simulator/api-client';
 import { button, confirm, row, test } from './fixtures.ts';
 
+test.use({ installation: 'virtual-device' });
+
 const FLEET = 'virtual';
 const DEVICE = 'virtual-1';
 const TASKS = ['virtual-banned', 'virtual-moved', 'virtual-steady'];

@@ -2,7 +2,7 @@ import type { StandingGap, StandingPlacement, StandingQuery } from '@sublet/sche
 import { id as idSchema } from '@sublet/schemas/ids';
 import { type InferResult, sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
-import { pageNewestFirst } from '../../platform/http/paging.ts';
+import { pageNewestFirst, readCursor, toPage } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
 import { instantOrNull } from '../../platform/queries.ts';
 
