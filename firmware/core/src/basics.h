@@ -22,6 +22,10 @@ static inline uint64_t sublet_excess(uint64_t a, uint64_t b) {
   return a > b ? a - b : 0;
 }
 
+static inline bool sublet_has_lost_power(const sublet_boot *boot) {
+  return boot->reset == SUBLET_RESET_POWER_ON || boot->reset == SUBLET_RESET_BROWN_OUT;
+}
+
 uint64_t sublet_now_us(const sublet_device *device);
 
 /* `first`, doubled `times` times, up to `most`. */

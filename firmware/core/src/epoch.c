@@ -8,9 +8,7 @@
 #include "storage.h"
 
 bool sublet_epoch_can_go_on(const sublet_retained *retained, const sublet_boot *boot) {
-  const bool lost_power =
-      boot->reset == SUBLET_RESET_POWER_ON || boot->reset == SUBLET_RESET_BROWN_OUT;
-  if (lost_power || !sublet_is_sealed(retained)) return false;
+  if (sublet_has_lost_power(boot) || !sublet_is_sealed(retained)) return false;
 
   // Another image may have run since, and left this memory alone because its own lies elsewhere.
   cJSON *stored = sublet_json_load(SUBLET_KEY_EPOCH);

@@ -23,11 +23,9 @@ void sublet_update_resume(sublet_device *device) {
   update->is_on_trial = boot->image.is_on_trial;
   if (update->is_on_trial || update->stage == SUBLET_UPDATE_NONE) return;
 
-  const bool lost_power =
-      boot->reset == SUBLET_RESET_POWER_ON || boot->reset == SUBLET_RESET_BROWN_OUT;
   if (strcmp(update->digest, boot->image.digest) == 0) {
     forget(device);
-  } else if (update->stage == SUBLET_UPDATE_INSTALLING && !lost_power) {
+  } else if (update->stage == SUBLET_UPDATE_INSTALLING && !sublet_has_lost_power(boot)) {
     sublet_update_fail(device, "fell_back");
   } else if (update->stage == SUBLET_UPDATE_INSTALLING) {
     // A power cut undoes a trial too, but says nothing against the image.

@@ -92,3 +92,13 @@ export function parseWith(schema: z.ZodType<string, string>) {
     throw new InvalidArgumentError(`It ${parsed.error.issues[0]?.message ?? 'is not valid'}.`);
   };
 }
+
+export function urlOption(needs: string): Option {
+  const option = new Option('--url <url>', `of a Sublet elsewhere; needs ${needs}`);
+  return option.argParser(urlWith(/^https?$/, 'https://sublet.example.com'));
+}
+
+export function mqttUrlOption(): Option {
+  const option = new Option('--mqtt-url <url>', 'that devices connect to');
+  return option.argParser(urlWith(/^mqtts$/, 'mqtts://sublet.example.com:8883'));
+}

@@ -10,7 +10,7 @@ import { DEFAULT_PARTITIONS, findPartition } from '../provision/partitions.ts';
 import { provision } from '../provision/provision.ts';
 import { createApiClient } from '../simulator/api-client.ts';
 import { errorMessage, StackError } from '../system/errors.ts';
-import { dataDirOption, parsePath, urlWith } from './options.ts';
+import { dataDirOption, mqttUrlOption, parsePath, urlOption } from './options.ts';
 import { findAccess } from './simulate.ts';
 
 interface ProvisionOptions {
@@ -49,16 +49,8 @@ export function registerProvision(program: Command): void {
     .option('--partitions <file>', "a partition table other than the firmware's", parsePath)
     .option('--rekey', 'give a new key to enrolled devices that never connected, or are revoked')
     .addOption(dataDirOption())
-    .option(
-      '--url <url>',
-      'of a Sublet elsewhere; needs --mqtt-url, and a token in SUBLET_TOKEN',
-      urlWith(/^https?$/, 'https://sublet.example.com'),
-    )
-    .option(
-      '--mqtt-url <url>',
-      'that boards connect to',
-      urlWith(/^mqtts$/, 'mqtts://sublet.example.com:8883'),
-    )
+    .addOption(urlOption('--mqtt-url, and a token in SUBLET_TOKEN'))
+    .addOption(mqttUrlOption())
     .action(run);
 }
 

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { type ApiClient, createApiClient, readAccess } from '../simulator/api-client.ts';
 import { StackError } from '../system/errors.ts';
-import { dataDirOption, urlWith } from './options.ts';
+import { dataDirOption, urlOption } from './options.ts';
 
 export interface ServerOptions {
   dataDir: string;
@@ -10,13 +10,7 @@ export interface ServerOptions {
 
 /** For a command that calls the API: of the Sublet on this machine, or of one elsewhere. */
 export function withServerOptions(command: Command): Command {
-  return command
-    .addOption(dataDirOption())
-    .option(
-      '--url <url>',
-      'of a Sublet elsewhere; needs a token in SUBLET_TOKEN',
-      urlWith(/^https?$/, 'https://sublet.example.com'),
-    );
+  return command.addOption(dataDirOption()).addOption(urlOption('a token in SUBLET_TOKEN'));
 }
 
 export async function findServer({ dataDir, url }: ServerOptions): Promise<ApiClient> {

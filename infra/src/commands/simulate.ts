@@ -4,7 +4,7 @@ import { describeOutcome } from '../simulator/outcome.ts';
 import { simulate } from '../simulator/simulation.ts';
 import { DAY_MS, SECOND_MS } from '../simulator/time.ts';
 import { StackError } from '../system/errors.ts';
-import { countUpTo, dataDirOption, durationBetween, urlWith } from './options.ts';
+import { countUpTo, dataDirOption, durationBetween, mqttUrlOption, urlOption } from './options.ts';
 
 interface SimulateOptions {
   dataDir: string;
@@ -25,16 +25,8 @@ export function registerSimulate(program: Command): void {
     .command('simulate')
     .description('run a simulated fleet, and check that Sublet counts exactly what it ran')
     .addOption(dataDirOption())
-    .option(
-      '--url <url>',
-      'of a Sublet elsewhere; needs --mqtt-url, and a token in SUBLET_TOKEN',
-      urlWith(/^https?$/, 'https://sublet.example.com'),
-    )
-    .option(
-      '--mqtt-url <url>',
-      'that devices connect to',
-      urlWith(/^mqtts$/, 'mqtts://sublet.example.com:8883'),
-    )
+    .addOption(urlOption('--mqtt-url, and a token in SUBLET_TOKEN'))
+    .addOption(mqttUrlOption())
     .option('--devices <count>', 'how many devices', countUpTo(5000), 20)
     .option('--tenants <count>', 'how many tenants, with two tasks each', countUpTo(100), 3)
     .option('--seed <text>', 'decides workloads and faults', '1')
