@@ -1,0 +1,13 @@
+const FIRST_MS = 60_000;
+const LONGEST_MS = 60 * 60_000;
+const FORGIVEN_AFTER_MS = 24 * 60 * 60_000;
+
+/** Each suspension within a day of the last one's end is twice as long, up to an hour. */
+export function nextSuspension(
+  previous: { strikes: number; endsAtMs: number } | undefined,
+  nowMs: number,
+): { strikes: number; lengthMs: number } {
+  const isRepeat = previous !== undefined && nowMs - previous.endsAtMs < FORGIVEN_AFTER_MS;
+  const strikes = isRepeat ? previous.strikes + 1 : 1;
+  return { strikes, lengthMs: Math.min(FIRST_MS * 2 ** (strikes - 1), LONGEST_MS) };
+}
