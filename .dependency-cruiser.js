@@ -1,7 +1,7 @@
 /** The API's domains, each of which may import only those before it. */
 const DOMAINS = [
-  'platform',
   'pki',
+  'platform',
   'access',
   'webhooks',
   'pricing',
@@ -29,11 +29,7 @@ const COMPUTING_LIBRARIES = ['node_modules/(fraction|ipaddr)\\.js/', '^crypto$']
 const domainRules = DOMAINS.slice(0, -1).map((domain, position) => ({
   name: `${domain}-imports-no-later-domain`,
   from: { path: `^api/src/${domain}/` },
-  to: {
-    path: `^api/src/(${DOMAINS.slice(position + 1).join('|')})/`,
-    // The list of services has to name the certificate authority's type.
-    ...(domain === 'platform' && { dependencyTypesNot: ['type-only'] }),
-  },
+  to: { path: `^api/src/(${DOMAINS.slice(position + 1).join('|')})/` },
 }));
 
 const workspaceRules = Object.entries(OUT_OF_REACH).map(([workspace, others]) => ({

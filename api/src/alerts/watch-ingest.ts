@@ -13,8 +13,9 @@ export async function watchIngest(
   watchedSince: Date,
   now: Date,
 ): Promise<IngestSigns> {
-  // Zero is also what a process reads before the broker has told it the count.
-  const dropped = broker.droppedMessages();
+  // Zero is also what a process reads before the broker has told it the count. One that is cut off
+  // has an old count, which would keep replacing that of another process.
+  const dropped = broker.client.connected ? broker.droppedMessages() : 0;
   if (dropped > 0) {
     await db
       .updateTable('broker_drops')

@@ -39,7 +39,7 @@ export interface Authority {
 const DEVICE_NAME = /^[a-z0-9_-]{1,64}$/;
 
 export async function loadAuthority(dir: string): Promise<Authority> {
-  const issuer = await loadIssuer(dir);
+  const issuer = loadIssuer(dir);
   const extensions = leafExtensions(issuer, x509.ExtendedKeyUsage.clientAuth);
   let lastWrite = Promise.resolve();
 

@@ -59,5 +59,6 @@ export function issueCertificate(issuer: Issuer, subject: Subject): Certificate 
     subjectPublicKeyInfo: AsnConvert.parse(subject.publicKey, asn.SubjectPublicKeyInfo),
     extensions: new asn.Extensions(subject.extensions),
   });
-  return { certPem: toPem(signBody(issuer, body), 'CERTIFICATE'), serial, notBefore, notAfter };
+  const signed = signBody(issuer, Buffer.from(AsnConvert.serialize(body)));
+  return { certPem: toPem(signed, 'CERTIFICATE'), serial, notBefore, notAfter };
 }

@@ -1,9 +1,8 @@
-import type { webcrypto } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
+import { createPrivateKey, type KeyObject } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { AsnConvert } from '@peculiar/asn1-schema';
 import { Name } from '@peculiar/asn1-x509';
 import { pkiFiles } from './files.ts';
-import { importSigningKey } from './keys.ts';
 import { x509 } from './x509.ts';
 
 /** The authority's certificate and key, in the forms that signing needs. */
@@ -11,19 +10,21 @@ export interface Issuer {
   certPem: string;
   name: Name;
   notAfter: Date;
-  key: webcrypto.CryptoKey;
+  key: KeyObject;
   keyIdentifier: x509.Extension;
 }
 
-export async function loadIssuer(dir: string): Promise<Issuer> {
+export function loadIssuer(dir: string): Issuer {
   const files = pkiFiles(dir);
-  const certPem = await readFile(files.caCert, 'utf8');
+  const certPem = readFileSync(files.caCert, 'utf8');
   const certificate = new x509.X509Certificate(certPem);
+  const identifier = certificate.getExtension(x509.SubjectKeyIdentifierExtension);
+  if (!identifier) throw new Error(`${files.caCert} is not the certificate of an authority.`);
   return {
     certPem,
     name: AsnConvert.parse(certificate.subjectName.toArrayBuffer(), Name),
     notAfter: certificate.notAfter,
-    key: await importSigningKey(await readFile(files.caKey, 'utf8')),
-    keyIdentifier: await x509.AuthorityKeyIdentifierExtension.create(certificate.publicKey),
+    key: createPrivateKey(readFileSync(files.caKey)),
+    keyIdentifier: new x509.AuthorityKeyIdentifierExtension(identifier.keyId),
   };
 }

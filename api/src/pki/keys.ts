@@ -1,5 +1,4 @@
 import { createHash, createPrivateKey, randomBytes, webcrypto, X509Certificate } from 'node:crypto';
-import { x509 } from './x509.ts';
 
 export const P256 = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 
@@ -17,7 +16,10 @@ export function wholeSeconds(epochMs: number): Date {
 }
 
 export function toPem(der: ArrayBuffer | Uint8Array, label: string): string {
-  return `${x509.PemConverter.encode(der, label)}\n`;
+  const lines = Buffer.from(new Uint8Array(der))
+    .toString('base64')
+    .replace(/.{1,64}/g, '$&\n');
+  return `-----BEGIN ${label}-----\n${lines}-----END ${label}-----\n`;
 }
 
 export async function generateKeys() {

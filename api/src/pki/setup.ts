@@ -30,7 +30,7 @@ export async function ensurePki(
     }
     await createAuthority(dir, now);
   }
-  const issuer = await loadIssuer(dir);
+  const issuer = loadIssuer(dir);
   await ensureSecretsKey(dir);
 
   const names = [...new Set(['localhost', '127.0.0.1', ...hostNames])];

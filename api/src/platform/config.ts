@@ -1,4 +1,8 @@
 import { z } from 'zod';
+import { withSecrets } from './secret-settings.ts';
+import { SetupError } from './setup-error.ts';
+
+export { SetupError };
 
 const PROCESS_ROLES = ['http', 'ingest', 'jobs'] as const;
 export type ProcessRole = (typeof PROCESS_ROLES)[number];
@@ -19,6 +23,9 @@ const environment = z.object({
     .string({ error: 'must be set' })
     .regex(/^postgres(ql)?:\/\//, 'must be a URL such as postgres://user:password@host/sublet'),
   MQTT_URL: url(/^mqtts?$/, 'mqtt://user:password@host:1883'),
+  SUBLET_MQTT_TRUST: z
+    .enum(['system', 'authority'], 'must be system or authority')
+    .default('system'),
   SUBLET_PORT: z.coerce.number(PORT_RULE).int(PORT_RULE).min(0).max(65535, PORT_RULE).default(8080),
   SUBLET_LISTEN_HOST: z.string().default('127.0.0.1'),
   SUBLET_PUBLIC_URL: url(/^https?$/, 'https://sublet.example.com').optional(),
@@ -48,9 +55,6 @@ const environment = z.object({
     .default('false'),
 });
 
-/** Something the person running Sublet has to put right. Shown without a stack trace. */
-export class SetupError extends Error {}
-
 function smtpSettings(smtpUrl: string | undefined, from: string | undefined) {
   if (smtpUrl === undefined) return undefined;
   if (from === undefined) {
@@ -62,7 +66,7 @@ function smtpSettings(smtpUrl: string | undefined, from: string | undefined) {
 export type Config = ReturnType<typeof readConfig>;
 
 export function readConfig(env: Record<string, string | undefined>) {
-  const given = Object.entries(env).filter(([, value]) => value !== '');
+  const given = Object.entries(withSecrets(env)).filter(([, value]) => value !== '');
   const parsed = environment.safeParse(Object.fromEntries(given));
   if (!parsed.success) {
     // Values stay out of the message: URLs hold passwords.
@@ -74,6 +78,7 @@ export function readConfig(env: Record<string, string | undefined>) {
   return {
     databaseUrl: settings.DATABASE_URL,
     mqttUrl: settings.MQTT_URL,
+    mqttTrust: settings.SUBLET_MQTT_TRUST,
     port: settings.SUBLET_PORT,
     listenHost: settings.SUBLET_LISTEN_HOST,
     publicUrl: settings.SUBLET_PUBLIC_URL ?? `http://localhost:${settings.SUBLET_PORT}`,

@@ -39,7 +39,7 @@ export function startDesiredPublisher(services: Services): Running {
 
   /** One connection, never resumed: after any break, what the broker holds is checked afresh. */
   async function publishOnOneConnection(stopping: AbortSignal): Promise<void> {
-    const client = connectService(config.mqttUrl, 'desired', log, { reconnectPeriod: 0 });
+    const client = connectService(config, 'desired', log, { reconnectPeriod: 0 });
     const ended = new AbortController();
     client.once('close', () => ended.abort());
     try {

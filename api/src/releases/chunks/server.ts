@@ -28,7 +28,7 @@ export function startChunkServer({ config, db, log, broker }: Services): Running
   }
 
   async function serveOnOneConnection(stopping: AbortSignal): Promise<void> {
-    const client = connectService(config.mqttUrl, 'chunks', log, {
+    const client = connectService(config, 'chunks', log, {
       reconnectPeriod: 0,
       queueQoSZero: false,
     });
