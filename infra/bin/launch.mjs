@@ -2,28 +2,31 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { pathToFileURL } from 'node:url';
 import { withCheckoutLock } from './checkout-lock.mjs';
+import { isCheckout, root } from './programs.mjs';
 
 /** @typedef {Record<string, { version?: string, optional?: boolean } | undefined>} Packages */
 
 const OLDEST_NODE = '20.20';
 
-const root = fileURLToPath(new URL('../..', import.meta.url));
 // npm writes this last, so an interrupted install has none.
 const installRecord = join(root, 'node_modules/.package-lock.json');
 
-/**
- * Installs the dependencies if need be, then runs a TypeScript file in this process.
- * @param {string} entry relative to the repository
- */
-export async function launch(entry) {
+/** Checks Node's version and, in a checkout, installs the dependencies if need be. */
+export async function setUp() {
   const { node } = process.versions;
   if (node.localeCompare(OLDEST_NODE, 'en', { numeric: true }) < 0) {
     fail(`Sublet needs Node.js ${OLDEST_NODE} or later, and this is ${node}.`);
   }
-  if (!isInstalled()) await withCheckoutLock('install', install);
+  if (isCheckout && !isInstalled()) await withCheckoutLock('install', install);
+}
 
+/**
+ * Runs a TypeScript file in this process.
+ * @param {string} entry relative to the repository
+ */
+export async function runTypeScript(entry) {
   const path = resolve(root, entry);
   process.argv[1] = path;
   const { register } = await import('tsx/esm/api');
@@ -48,7 +51,7 @@ function install() {
   console.error('Installing dependencies');
   // `ci` empties node_modules first, under any stack that is running from it. So update in place.
   const command = existsSync(installRecord) ? ['install', '--no-save'] : ['ci'];
-  const flags = ['--include=dev', '--no-audit', '--loglevel=error'];
+  const flags = ['--include=dev', '--no-audit', '--no-global', '--loglevel=error'];
   // To standard error, so that a command's own output stays fit for a pipe.
   const { status } = spawnSync('npm', [...command, ...flags], {
     cwd: root,

@@ -1,4 +1,6 @@
 #!/usr/bin/env node
-import { launch } from './launch.mjs';
+import { setUp } from './launch.mjs';
+import { runProgram } from './programs.mjs';
 
-await launch('infra/src/cli.ts');
+await setUp();
+await runProgram('cli');

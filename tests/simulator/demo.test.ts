@@ -28,7 +28,7 @@ afterAll(async () => {
 });
 
 function startDemo(env = {}) {
-  const child = spawn(process.execPath, ['--import', 'tsx', 'infra/src/demo/main.ts', dataDir], {
+  const child = spawn(process.execPath, ['infra/bin/child.mjs', 'demo', dataDir], {
     cwd: repositoryRoot,
     env: { ...process.env, ...env },
     stdio: ['ignore', 'pipe', 'inherit'],

@@ -37,7 +37,7 @@ function run(settings) {
 
 function command(...options) {
   const where = ['--url', app.url(), '--mqtt-url', app.config.deviceMqttUrl];
-  const args = ['--import', 'tsx', 'infra/src/cli.ts', 'simulate', ...where, ...options];
+  const args = ['infra/bin/sublet.mjs', 'simulate', ...where, ...options];
   const env = { ...process.env, SUBLET_TOKEN: app.token };
   const child = spawn(process.execPath, args, { cwd: repositoryRoot, env });
   onTestFinished(() => child.kill('SIGKILL'));

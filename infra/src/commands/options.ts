@@ -1,14 +1,22 @@
 import { isIP } from 'node:net';
+import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
 import { z } from 'zod';
+import { isCheckout } from '../../bin/programs.mjs';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../simulator/time.ts';
 import { repositoryRoot } from '../system/host.ts';
+
+/** An installed package's folder may be read-only, and an upgrade replaces it. */
+function usualDataDir(): string {
+  if (isCheckout) return join(repositoryRoot, '.data');
+  return resolve(process.env.XDG_DATA_HOME || join(homedir(), '.local/share'), 'sublet');
+}
 
 export function dataDirOption(): Option {
   return new Option('--data-dir <dir>', 'the folder that holds everything Sublet keeps')
     .env('SUBLET_DATA_DIR')
-    .default(join(repositoryRoot, '.data'), '.data')
+    .default(usualDataDir(), isCheckout ? '.data' : usualDataDir())
     .argParser(parsePath);
 }
 

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { withCheckoutLock } from '../../bin/checkout-lock.mjs';
+import { isCheckout } from '../../bin/programs.mjs';
 import type { Progress } from '../programs/unpack.ts';
 import { errorMessage, StackError } from '../system/errors.ts';
 import { repositoryRoot } from '../system/host.ts';
@@ -13,7 +14,7 @@ const NOT_SOURCES = /^(dist|node_modules|generated\.ts|\..*)$/;
 const stampFile = join(repositoryRoot, 'web/dist/.sources');
 
 export async function buildDashboardIfStale({ report, signal }: Progress): Promise<void> {
-  if (isCurrent()) return;
+  if (!isCheckout || isCurrent()) return;
   report?.('Building the dashboard');
   await withCheckoutLock('build', () => (isCurrent() ? undefined : buildDashboard(signal)), signal);
 }

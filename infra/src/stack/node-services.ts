@@ -4,8 +4,8 @@ import { repositoryRoot } from '../system/host.ts';
 import type { Plan } from './plan.ts';
 import { Service } from './service.ts';
 
-function spawnTypeScript(entry: string, args: string[], options: SpawnOptions) {
-  const nodeArgs = ['--import', 'tsx', join(repositoryRoot, entry), ...args];
+export function spawnProgram(program: 'api' | 'demo', args: string[], options: SpawnOptions) {
+  const nodeArgs = [join(repositoryRoot, 'infra/bin/child.mjs'), program, ...args];
   return spawn(process.execPath, nodeArgs, { ...options, cwd: repositoryRoot });
 }
 
@@ -14,7 +14,7 @@ export function apiService(dataDir: string, plan: Plan, inherited: NodeJS.Proces
   return new Service({
     name: 'API',
     dataDir,
-    spawn: (base) => spawnTypeScript('api/src/main.ts', [], { ...base, env }),
+    spawn: (base) => spawnProgram('api', [], { ...base, env }),
     isReady: () =>
       fetch(`${plan.localUrl}/readyz`, { method: 'HEAD', signal: AbortSignal.timeout(2000) }).then(
         (response) => response.ok,
@@ -29,7 +29,7 @@ export async function startDemo(dataDir: string, report: (line: string) => void)
     name: 'demo',
     dataDir,
     spawn: (base, log) =>
-      spawnTypeScript('infra/src/demo/main.ts', [dataDir], {
+      spawnProgram('demo', [dataDir], {
         ...base,
         stdio: ['ignore', 'inherit', log],
       }),

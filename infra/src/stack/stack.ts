@@ -5,6 +5,7 @@ import { writeAtomically } from '@sublet/api/pki/files';
 import { ensurePki } from '@sublet/api/pki/setup';
 import { openDatabase } from '@sublet/api/platform/database';
 import { errorMessage } from '../system/errors.ts';
+import { SUBLET } from '../system/host.ts';
 import { isPortFree } from '../system/ports.ts';
 import { startBackends } from './backends.ts';
 import { buildDashboardIfStale } from './dashboard.ts';
@@ -152,7 +153,7 @@ async function prepareSignIn({ dataDir, report }: StackOptions, plan: Plan, stat
     const owner = await ensureOwner(db);
     if (owner) {
       report(`\nSign in as ${owner.email} with password ${owner.password}`);
-      report('This is shown once. `npm run sublet -- reset-password EMAIL` makes a new one.');
+      report(`This is shown once. \`${SUBLET} reset-password EMAIL\` makes a new one.`);
     }
     // A database that had users before this folder met it is somebody's real data.
     state.demo ??= owner !== undefined;

@@ -1,7 +1,11 @@
 import { accessSync, constants } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
+import { isCheckout } from '../../bin/programs.mjs';
 
 export const repositoryRoot = resolve(import.meta.dirname, '../../..');
+
+/** What the user types to run a command, for use in advice. */
+export const SUBLET = isCheckout ? 'npm run sublet --' : 'sublet';
 
 export const runningAsRoot = process.getuid?.() === 0;
 
