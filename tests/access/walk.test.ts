@@ -14,6 +14,9 @@ const ANYONE = [...SIGNED_IN, 'nobody'];
 const whoMay = {
   'GET /openapi.json': ANYONE,
   'POST /session': ANYONE,
+  'GET /session/methods': ANYONE,
+  'GET /session/oidc/start': ANYONE,
+  'GET /session/oidc/callback': ANYONE,
   'POST /invitations/inspect': ANYONE,
   'POST /invitations/accept': ANYONE,
 
@@ -30,6 +33,7 @@ const whoMay = {
   'POST /users/{id}/invitation': MANUFACTURER,
   'PATCH /users/{id}': MANUFACTURER,
   'DELETE /users/{id}': MANUFACTURER,
+  'DELETE /users/{id}/identity': MANUFACTURER,
   'GET /audit': MANUFACTURER,
 
   'GET /tenants': SIGNED_IN,
@@ -177,6 +181,7 @@ const whoMay = {
   'POST /devices/{id}/archive': OPERATORS,
   'POST /devices/{id}/restore': OPERATORS,
   'POST /devices/{id}/revoke': OPERATORS,
+  'POST /devices/{id}/suspension/lift': OPERATORS,
   'GET /devices/{id}/certificates/{serial}': STAFF,
   'POST /devices/{id}/certificates': OPERATORS,
   'POST /devices/{id}/certificates/{serial}/revoke': OPERATORS,

@@ -9,6 +9,7 @@ import {
   findBadClocks,
   findCrashLoops,
   findExpiringCertificates,
+  findFloodingDevices,
   findHeldUsage,
   findOverdue,
   findRefusedDevices,
@@ -93,6 +94,7 @@ export async function evaluateAlerts(evaluator: Evaluator, ingest: IngestSigns, 
     ['bad_clock', findBadClocks],
     ['certificate_expiring', (db) => findExpiringCertificates(db, now)],
     ['device_refused', (db) => findRefusedDevices(db, now)],
+    ['device_flooding', findFloodingDevices],
   ];
 
   const failures: unknown[] = [];

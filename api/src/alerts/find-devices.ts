@@ -119,3 +119,14 @@ export async function findRefusedDevices(db: Database, now: Date): Promise<Findi
     link: '/devices?flag=refused',
   }));
 }
+
+export async function findFloodingDevices(db: Database): Promise<Finding[]> {
+  const suspended = sql`SELECT '', device_id FROM device_suspensions WHERE released_at IS NULL`;
+  return (await gather(db, suspended)).map((group) => ({
+    ...group,
+    kind: 'device_flooding',
+    title: `${devicesIn(group)} suspended for flooding`,
+    detail: 'The broker refuses a flooder for a while, so that it cannot hold up the others.',
+    link: `/devices/${group.devices[0] ?? ''}`,
+  }));
+}

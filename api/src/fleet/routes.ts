@@ -6,6 +6,7 @@ import { fleetListRoutes } from './fleets/routes.ts';
 import { importRoutes } from './import/routes.ts';
 import { placementRoutes } from './placements/routes.ts';
 import { standingRoutes } from './standing/routes.ts';
+import { suspensionRoutes } from './suspensions/routes.ts';
 import { taskRoutes } from './tasks/routes.ts';
 import { tenantRoutes } from './tenants/routes.ts';
 
@@ -15,6 +16,7 @@ export const fleetRoutes: Route[] = [
   ...deviceRoutes,
   ...importRoutes,
   ...certificateRoutes,
+  ...suspensionRoutes,
   ...tenantRoutes,
   ...taskRoutes,
   ...placementRoutes,

@@ -14,6 +14,7 @@ export const alertKind = z
     'budget',
     'certificate_expiring',
     'device_refused',
+    'device_flooding',
     'rollout_halted',
   ])
   .meta({ id: 'AlertKind' });

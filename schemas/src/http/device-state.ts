@@ -58,12 +58,26 @@ const inventory = z.object({
   ),
 });
 
+export const suspension = z
+  .object({
+    state: z.enum(['suspending', 'suspended', 'ending']).meta({
+      description: 'The first and the last mean that the broker has yet to act.',
+    }),
+    channel: z.string().meta({ description: 'The topic that the device flooded.' }),
+    strikes: z.int().meta({ description: 'Suspensions in a row, this one included.' }),
+    startedAt: instant,
+    endsAt: instant,
+  })
+  .meta({ id: 'Suspension' });
+export type Suspension = z.infer<typeof suspension>;
+
 export const deviceState = z
   .object({
     presence,
     lastSeenAt: instant.nullable(),
     overdueAt: instant.nullable().meta({ description: 'When silence will mean offline.' }),
     clockFlagged: z.boolean(),
+    suspension: suspension.nullable(),
     lastReport: lastReport.nullable(),
     health: health.nullable(),
     inventory: inventory.nullable(),
@@ -91,7 +105,8 @@ export const timelineEntry = z
       description:
         'From the server: connected, disconnected, epoch_started, clock_flagged, task_banned, ' +
         'ban_ended, usage_held, held_usage_withdrawn, update_offered, update_succeeded, ' +
-        'update_failed, update_resting. From a user: the audited action. From a device: its own word.',
+        'update_failed, update_resting, suspended, suspension_ended. ' +
+        'From a user: the audited action. From a device: its own word.',
     }),
     task: z.string().nullable(),
     message: z.string().nullable(),

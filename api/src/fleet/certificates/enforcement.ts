@@ -3,6 +3,7 @@ import type { Database } from '../../platform/database.ts';
 import { announce } from '../../platform/live.ts';
 import { pause, repeat } from '../../platform/repeat.ts';
 import type { Running, Services } from '../../platform/services.ts';
+import { enforceSuspensions } from '../suspensions/enforce.ts';
 import { dropConnection } from './device-listener.ts';
 import { nextRecheck } from './recheck.ts';
 import { publishList } from './revocation-list.ts';
@@ -55,8 +56,8 @@ async function recordDrop(db: Database, certificate: DueCertificate, droppedAt: 
 }
 
 /**
- * Makes the broker act on revocations: first refuse the certificate, then end the connection, and
- * only then record it. Each step can be repeated, so a crash anywhere just runs them again.
+ * Makes the broker act on revocations and suspensions: first refuse the certificate, then end the
+ * connection, and only then record it. Each step can be repeated, so a crash just runs them again.
  */
 export function startRevocationEnforcement({
   db: pool,
@@ -96,10 +97,19 @@ export function startRevocationEnforcement({
     return false;
   }
 
+  async function enforceSomeSuspensions(db: Database, signal: AbortSignal): Promise<void> {
+    if (!(await takeTurn(db))) return;
+    const [failure] = await enforceSuspensions(db, listener, signal);
+    if (!failure) return;
+    log.error({ err: failure }, "A suspended device's connection could not be ended yet");
+    await pause(REST_AFTER_FAILURE_MS, signal);
+  }
+
   return repeat({ name: 'Enforcing revocations', restMs: LOOK_EVERY_MS, log }, async (signal) => {
     let more = true;
     while (more && !signal.aborted) {
       more = await pool.transaction().execute((db) => enforceSome(db, signal));
+      await pool.transaction().execute((db) => enforceSomeSuspensions(db, signal));
     }
   });
 }

@@ -1,6 +1,7 @@
 import type { IssuedCertificate } from '../../pki/authority.ts';
 import type { Database } from '../../platform/database.ts';
 import { pause } from '../../platform/repeat.ts';
+import { isAnyoneSuspended, suspendedCertificates } from '../suspensions/listed.ts';
 import { type DeviceListener, expectRefusal, throwawayCertificate } from './device-listener.ts';
 
 const PROBE_EVERY_MS = 100;
@@ -38,14 +39,18 @@ export async function publishList(
     .$narrowType<{ revokedAt: Date }>()
     .execute();
   // A reload cuts off handshakes in progress, so the broker is not given one for nothing.
-  if (revoked.length === 0) return new Set();
+  if (revoked.length === 0 && !(await isAnyoneSuspended(db))) return new Set();
 
   // Only this list names the probe, so its refusal proves that this list is the one in force.
   const now = new Date();
   const probe = await throwawayCertificate(listener.authority, 'revocation-probe');
   const entries = revoked.filter((certificate) => certificate.expires_at > now);
   await listener.authority.writeRevocationList(
-    [...entries, { serial: probe.serial, revokedAt: now }],
+    [
+      ...entries,
+      ...(await suspendedCertificates(db, now)),
+      { serial: probe.serial, revokedAt: now },
+    ],
     now,
   );
   await untilRefused(listener, probe, signal);

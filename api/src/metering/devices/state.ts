@@ -1,5 +1,6 @@
 import type { DeviceState } from '@sublet/schemas/http/device-state';
 import { sql } from 'kysely';
+import { readSuspension } from '../../fleet/suspensions/read.ts';
 import type { Database } from '../../platform/database.ts';
 import { notFound } from '../../platform/http/problem.ts';
 import type { Epoch } from '../rules/epoch.ts';
@@ -104,6 +105,7 @@ export async function readDeviceState(db: Database, id: string, now: Date): Prom
     lastSeenAt: isoOrNull(live.link.lastSeenAtMs),
     overdueAt: isoOrNull(live.link.overdueAtMs),
     clockFlagged: live.clockFlagged,
+    suspension: await readSuspension(db, id, now),
     lastReport: presentLastReport(live, stored.epoch),
     banned: live.banned.map(({ untilMs, ...ban }) => ({ ...ban, until: isoOrNull(untilMs) })),
     health: presentHealth(live),

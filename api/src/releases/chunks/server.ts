@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import { deviceTopic, parseDeviceTopic } from '@sublet/schemas/mqtt/topics';
+import { createSuspender } from '../../metering/flood/suspender.ts';
+import { FloodMeter } from '../../metering/rules/flood.ts';
 import { connectService } from '../../platform/broker.ts';
 import { whileHoldingLock } from '../../platform/database.ts';
 import { repeat, untilAborted } from '../../platform/repeat.ts';
@@ -18,6 +20,8 @@ const SKIP_RETAINED = 2;
 export function startChunkServer({ config, db, log, broker }: Services): Running {
   const offers = new Offers(db);
   const cache = new PartCache(db);
+  const meter = new FloodMeter();
+  const suspend = createSuspender({ db, log });
   let loggedAtMs = -Infinity;
 
   /** While the database is away, every request fails in the same way. */
@@ -42,7 +46,14 @@ export function startChunkServer({ config, db, log, broker }: Services): Running
     }
 
     const hear = createAnswerer({ offers, cache, send, onFailure });
-    client.on('message', (topic, payload) => hear(parseDeviceTopic(topic).deviceId, payload));
+    client.on('message', (topic, payload) => {
+      const { deviceId, channel } = parseDeviceTopic(topic);
+      // Requests are not kept while nobody listens, so there is no backlog to allow for.
+      const nowMs = performance.now();
+      const verdict = meter.charge(deviceId, payload.length, nowMs, nowMs);
+      if (verdict === 'allowed') hear(deviceId, payload);
+      else if (verdict === 'flood') void suspend(deviceId, channel);
+    });
     client.once('close', () => ended.abort());
     client.once('connect', () => {
       client.subscribe(deviceTopic('+', 'fetch'), { qos: 0, rh: SKIP_RETAINED }, (error) => {

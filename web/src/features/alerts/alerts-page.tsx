@@ -21,6 +21,7 @@ const kinds: Record<Schemas['AlertKind'], string> = {
   budget: 'Budget',
   certificate_expiring: 'Certificate expiring',
   device_refused: 'Reports refused',
+  device_flooding: 'Device flooding',
   rollout_halted: 'Rollout halted',
 };
 

@@ -7,6 +7,7 @@ import { CodeBlock } from '../../ui/code-block.tsx';
 import { Muted, RelativeTime } from '../../ui/figures.tsx';
 import { Panel, PanelRow } from '../../ui/panel.tsx';
 import { Notice } from '../../ui/status.tsx';
+import { SuspensionNotice } from './suspension-notice.tsx';
 
 type State = Schemas['DeviceState'];
 
@@ -26,6 +27,7 @@ export function DeviceNotices({ device, state }: { device: string; state: State 
 
   return (
     <>
+      {state.suspension && <SuspensionNotice device={device} suspension={state.suspension} />}
       {holds > 0n && (
         <Notice
           tone="warn"
