@@ -12,7 +12,7 @@ export const test = base.extend({
 
   sublet: [
     async ({ installation }, use) => {
-      const sublet = await base.step(`Start the ${installation} installation`, startSublet);
+      const sublet = await base.step(`Start the ${installation} installation`, () => startSublet());
       await use(sublet);
       await sublet.stop();
     },

@@ -24,12 +24,14 @@ function untilReady(child): Promise<string> {
 }
 
 /** The real `sublet start --empty`, on a folder of its own. */
-export async function startSublet() {
+export async function startSublet(settings: Record<string, string> = {}) {
   const folder = await mkdtemp(join(tmpdir(), 'sublet-e2e-'));
   const dataDir = join(folder, 'data');
   const options = ['--empty', '--port', String(await freePort()), '--data-dir', dataDir];
   const { DATABASE_URL, MQTT_URL, SUBLET_PUBLIC_HOST, ...env } = process.env;
-  const child = spawn(process.execPath, [COMMAND, 'start', ...options], { env });
+  const child = spawn(process.execPath, [COMMAND, 'start', ...options], {
+    env: { ...env, ...settings },
+  });
   const exited = once(child, 'exit');
 
   const [, email, password] = /Sign in as (\S+) with password (\S+)/.exec(await untilReady(child));

@@ -3,6 +3,7 @@ import { SetupError } from '../platform/config.ts';
 import type { Database } from '../platform/database.ts';
 import { announce } from '../platform/live.ts';
 import { forgetGuesses } from './guess-limits.ts';
+import { recoveryEnd } from './password-policy.ts';
 import { generatePassword, hashPassword } from './passwords.ts';
 import { endSessions } from './sessions.ts';
 import { actorOfToken, issueToken } from './tokens.ts';
@@ -24,7 +25,12 @@ export function ensureOwner(
     const owner = { email: OWNER_EMAIL, role: 'manufacturer' } as const;
     const { id } = await trx
       .insertInto('users')
-      .values({ ...owner, name: 'Owner', password_hash: await hashPassword(password) })
+      .values({
+        ...owner,
+        name: 'Owner',
+        password_hash: await hashPassword(password),
+        recovery_until: recoveryEnd(new Date()),
+      })
       .returning('id')
       .executeTakeFirstOrThrow();
     const subject = { type: 'user', id };
@@ -61,7 +67,10 @@ export function ensureLocalToken(db: Database, knownToken: string | undefined): 
   });
 }
 
-/** Gives a user a generated password, signs them out everywhere and lifts a sign-in lock. */
+/**
+ * Gives a user a generated password, signs them out everywhere and lifts a sign-in lock. For a
+ * while it works even if passwords are turned off: it is the way in when the provider is lost.
+ */
 export async function resetPassword(db: Database, typedEmail: string): Promise<string> {
   const email = typedEmail.trim().toLowerCase();
   const password = generatePassword();
@@ -70,7 +79,7 @@ export async function resetPassword(db: Database, typedEmail: string): Promise<s
   await db.transaction().execute(async (trx) => {
     const user = await trx
       .updateTable('users')
-      .set({ password_hash: passwordHash })
+      .set({ password_hash: passwordHash, recovery_until: recoveryEnd(new Date()) })
       .where('email', '=', email)
       .returning('id')
       .executeTakeFirst();

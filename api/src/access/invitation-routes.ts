@@ -5,9 +5,11 @@ import {
   session,
 } from '@sublet/schemas/http/access';
 import { recordAudit } from '../platform/audit.ts';
+import { Problem } from '../platform/http/problem.ts';
 import { route } from '../platform/http/route.ts';
 import { announce } from '../platform/live.ts';
 import { findInvitation } from './invitations.ts';
+import { roleUsesPasswords } from './password-policy.ts';
 import { hashPassword } from './passwords.ts';
 import { refuseForeignPage } from './same-origin.ts';
 import { setSessionCookie } from './session-cookie.ts';
@@ -26,13 +28,14 @@ const inspectInvitation = route({
   permission: 'public',
   body: invitationLookup,
   answer: invitationDetails,
-  async handle({ body, db, now }) {
+  async handle({ body, db, now, services }) {
     const invited = await findInvitation(db, body.token, now);
     return {
       email: invited.email,
       name: invited.name,
       role: invited.role,
       tenantName: invited.tenant_name,
+      takesPassword: roleUsesPasswords(services.config, invited.role),
       expiresAt: invited.expires_at.toISOString(),
     };
   },
@@ -52,6 +55,9 @@ const acceptInvitation = route({
 
     const { invited, started } = await db.transaction().execute(async (trx) => {
       const invited = await findInvitation(trx, body.token, now);
+      if (!roleUsesPasswords(config, invited.role)) {
+        throw new Problem(403, 'Passwords are turned off. Accept by using single sign-on.');
+      }
       const id = invited.user_id;
       await trx.deleteFrom('invitations').where('user_id', '=', id).execute();
       await trx
@@ -70,7 +76,7 @@ const acceptInvitation = route({
     });
 
     setSessionCookie(response, config.publicUrl, started);
-    return describeSession(db, invited.user_id, grantOf(invited));
+    return describeSession({ db, config }, invited.user_id, grantOf(invited));
   },
 });
 

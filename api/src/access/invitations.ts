@@ -1,4 +1,5 @@
 import type { Invitation } from '@sublet/schemas/http/access';
+import type { Config } from '../platform/config.ts';
 import type { Database } from '../platform/database.ts';
 import { Problem } from '../platform/http/problem.ts';
 import { hashSecret, newSecret } from './secrets.ts';
@@ -9,9 +10,9 @@ const INVITATION_LIFETIME_MS = 7 * 24 * 3_600_000;
 /** Replaces the user's earlier link, if there is one. */
 export async function issueInvitation(
   db: Database,
-  wanted: { userId: string; invitedBy: string; publicUrl: string; now: Date },
+  wanted: { userId: string; invitedBy: string; config: Config; now: Date },
 ): Promise<Invitation> {
-  const { userId, invitedBy, publicUrl, now } = wanted;
+  const { userId, invitedBy, config, now } = wanted;
   const secret = newSecret();
   const expiresAt = new Date(now.getTime() + INVITATION_LIFETIME_MS);
   const terms = { secret_hash: hashSecret(secret), invited_by: invitedBy, expires_at: expiresAt };
@@ -22,9 +23,9 @@ export async function issueInvitation(
     .execute();
 
   return {
-    user: presentUser(await findUser(db, userId), now),
+    user: presentUser(await findUser(db, userId), config, now),
     // Browsers do not send a fragment, so the secret reaches no access log.
-    link: new URL(`/invitation#${secret}`, publicUrl).href,
+    link: new URL(`/invitation#${secret}`, config.publicUrl).href,
     expiresAt: expiresAt.toISOString(),
   };
 }

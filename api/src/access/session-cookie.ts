@@ -2,12 +2,12 @@ import { parse } from 'cookie';
 import type { CookieOptions, Request, Response } from 'express';
 
 /** Browsers share cookies between ports, so the name keeps two stacks on one host apart. */
-function cookieName(request: Request): string {
+export function cookieName(request: Request, name = 'sublet_session'): string {
   const port = /:(\d{1,5})$/.exec(request.get('host') ?? '')?.[1];
-  return port === undefined ? 'sublet_session' : `sublet_session_${port}`;
+  return port === undefined ? name : `${name}_${port}`;
 }
 
-function cookieOptions(publicUrl: string): CookieOptions {
+export function cookieOptions(publicUrl: string): CookieOptions {
   return { httpOnly: true, sameSite: 'lax', secure: publicUrl.startsWith('https:'), path: '/' };
 }
 

@@ -1,10 +1,12 @@
 import { passwordChange, session, signIn } from '@sublet/schemas/http/access';
 import { recordAudit } from '../platform/audit.ts';
+import type { Config } from '../platform/config.ts';
 import type { Database } from '../platform/database.ts';
 import { invalidField, Problem } from '../platform/http/problem.ts';
 import { changeRoute, route } from '../platform/http/route.ts';
 import { covers } from './grants.ts';
 import { limitGuesses } from './guess-limits.ts';
+import { usablePasswordHash, whoUsesPasswords } from './password-policy.ts';
 import { hashPassword, isPassword } from './passwords.ts';
 import { refuseForeignPage } from './same-origin.ts';
 import { clearSessionCookie, setSessionCookie } from './session-cookie.ts';
@@ -25,7 +27,13 @@ async function stillHasPassword(db: Database, user: UserRow): Promise<boolean> {
   return unchanged !== undefined;
 }
 
-const wrongSignIn = () => new Problem(401, 'The email address or the password is wrong.');
+/** One answer for every cause, so that it tells nothing about the account. */
+function wrongSignIn(config: Config): Problem {
+  const otherCause =
+    whoUsesPasswords(config) === 'everyone' ? '' : ', or this account must use single sign-on';
+  return new Problem(401, `The email address or the password is wrong${otherCause}.`);
+}
+
 const wrongCurrentPassword = () => invalidField('currentPassword', 'is not your password');
 
 const signInRoute = route({
@@ -51,20 +59,20 @@ const signInRoute = route({
 
     const limits = { address: address ?? '', account: body.email };
     const isRight = await limitGuesses({ db, response }, limits, () =>
-      isPassword(body.password, user?.password_hash),
+      isPassword(body.password, user && usablePasswordHash(user, config, now)),
     );
     if (!user || !isRight) {
       await recordAudit(db, { ...entry, action: 'session.sign_in_failed' });
-      throw wrongSignIn();
+      throw wrongSignIn(config);
     }
 
     const started = await db.transaction().execute(async (trx) => {
-      if (!(await stillHasPassword(trx, user))) throw wrongSignIn();
+      if (!(await stillHasPassword(trx, user))) throw wrongSignIn(config);
       await recordAudit(trx, { ...entry, action: 'session.sign_in' });
       return startSession(trx, user.id, now);
     });
     setSessionCookie(response, config.publicUrl, started);
-    return describeSession(db, user.id, grantOf(user));
+    return describeSession({ db, config }, user.id, grantOf(user));
   },
 });
 
@@ -76,7 +84,7 @@ const getSession = route({
   path: '/session',
   permission: 'account.own',
   answer: session,
-  handle: ({ actor, db }) => describeSession(db, actor.userId, actor),
+  handle: ({ actor, services }) => describeSession(services, actor.userId, actor),
 });
 
 const signOut = changeRoute({

@@ -1,15 +1,22 @@
 import { permission, type Session } from '@sublet/schemas/http/access';
 import { roleMay } from '@sublet/schemas/permissions';
+import type { Config } from '../platform/config.ts';
 import type { Database } from '../platform/database.ts';
 import type { Actor } from '../platform/http/actor.ts';
 import type { Grant } from './grants.ts';
 import { hashSecret, newSecret } from './secrets.ts';
+import { findUser, signInMethodsOf } from './users.ts';
 
 const SESSION_LIFETIME_MS = 7 * 24 * 3_600_000;
 
-export async function startSession(db: Database, userId: string, now: Date) {
+export async function startSession(
+  db: Database,
+  userId: string,
+  now: Date,
+  lifetimeMs = SESSION_LIFETIME_MS,
+) {
   const secret = newSecret();
-  const expiresAt = new Date(now.getTime() + SESSION_LIFETIME_MS);
+  const expiresAt = new Date(now.getTime() + lifetimeMs);
   await db.updateTable('users').set({ last_signed_in_at: now }).where('id', '=', userId).execute();
   await db
     .insertInto('sessions')
@@ -43,12 +50,12 @@ export async function endSessions(db: Database, userId: string, exceptId?: strin
   await doomed.execute();
 }
 
-export async function describeSession(db: Database, userId: string, grant: Grant) {
-  const user = await db
-    .selectFrom('users')
-    .select(['id', 'email', 'name'])
-    .where('id', '=', userId)
-    .executeTakeFirstOrThrow();
+export async function describeSession(
+  { db, config }: { db: Database; config: Config },
+  userId: string,
+  grant: Grant,
+) {
+  const user = await findUser(db, userId);
   const tenant = await db
     .selectFrom('tenants')
     .select(['id', 'name'])
@@ -56,9 +63,10 @@ export async function describeSession(db: Database, userId: string, grant: Grant
     .executeTakeFirst();
 
   return {
-    user,
+    user: { id: user.id, email: user.email, name: user.name },
     role: grant.role,
     tenant: tenant ?? null,
     permissions: permission.options.filter((name) => roleMay(grant.role, name)),
+    signsInWith: signInMethodsOf(user, config, new Date()),
   } satisfies Session;
 }

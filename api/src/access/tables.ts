@@ -10,6 +10,9 @@ declare module '../platform/database.ts' {
       role: Role;
       tenant_id: string | null;
       password_hash: string | null;
+      oidc_issuer: string | null;
+      oidc_subject: string | null;
+      recovery_until: Date | null;
       created_at: Generated<Date>;
       last_signed_in_at: Date | null;
     };

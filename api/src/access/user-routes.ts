@@ -5,13 +5,16 @@ import { readCursor, toPage } from '../platform/http/paging.ts';
 import { conflict, Problem } from '../platform/http/problem.ts';
 import { changeRoute, route } from '../platform/http/route.ts';
 import { issueInvitation } from './invitations.ts';
+import { endSessions } from './sessions.ts';
 import {
   checkGrant,
   findUser,
+  grantRole,
   lockRoles,
   presentUser,
   selectManufacturers,
   selectUsers,
+  stateOf,
 } from './users.ts';
 
 const usersRoute = { tag: 'Users', permission: 'users.manage' } as const;
@@ -30,7 +33,7 @@ const listUsers = route({
   path: '/users',
   query: pageQuery,
   answer: pageOf(user),
-  async handle({ query, db, now }) {
+  async handle({ query, db, now, services }) {
     const rows = await selectUsers(db)
       .where('email', '>', readCursor(query.cursor, textLine(254)) ?? '')
       .orderBy('email')
@@ -38,7 +41,7 @@ const listUsers = route({
       .execute();
     return toPage(rows, query.limit, {
       keyOf: (row) => row.email,
-      present: (row) => presentUser(row, now),
+      present: (row) => presentUser(row, services.config, now),
     });
   },
 });
@@ -66,8 +69,8 @@ const inviteUser = changeRoute({
       .executeTakeFirst();
     if (!created) throw conflict('email', 'already belongs to a user');
 
-    const { publicUrl } = services.config;
-    const terms = { userId: created.id, invitedBy: actor.userId, publicUrl, now };
+    const { config } = services;
+    const terms = { userId: created.id, invitedBy: actor.userId, config, now };
     return {
       answer: await issueInvitation(db, terms),
       subject: { type: 'user', id: created.id },
@@ -90,12 +93,14 @@ const inviteUserAgain = changeRoute({
   async handle({ actor, params: { id }, db, now, services }) {
     // Waits for an acceptance in progress: a link made after it could take over the account.
     await db.selectFrom('users').select('id').where('id', '=', id).forUpdate().execute();
-    const { email, password_hash } = await findUser(db, id);
-    if (password_hash !== null) throw new Problem(409, `${email} has already accepted.`);
+    const invited = await findUser(db, id);
+    const { email } = invited;
+    if (stateOf(invited, now) === 'active')
+      throw new Problem(409, `${email} has already accepted.`);
 
-    const { publicUrl } = services.config;
+    const { config } = services;
     return {
-      answer: await issueInvitation(db, { userId: id, invitedBy: actor.userId, publicUrl, now }),
+      answer: await issueInvitation(db, { userId: id, invitedBy: actor.userId, config, now }),
       subject: { type: 'user', id },
       details: { email },
     };
@@ -114,19 +119,15 @@ const changeUserRole = changeRoute({
   answer: user,
   action: 'user.change_role',
   announces: ['access'],
-  async handle({ params: { id }, body: { role, tenant = null }, db, now }) {
+  async handle({ params: { id }, body: { role, tenant = null }, db, now, services }) {
     await lockRoles(db);
     const before = await findUser(db, id);
     await checkGrant(db, { role, tenantId: tenant });
-    await db.updateTable('users').set({ role, tenant_id: tenant }).where('id', '=', id).execute();
+    await grantRole(db, id, { role, tenantId: tenant });
     await requireManufacturer(db);
-    if (role !== 'manufacturer') {
-      // Otherwise they could regain a role by accepting an invitation of their own making.
-      await db.deleteFrom('invitations').where('invited_by', '=', id).execute();
-    }
 
     return {
-      answer: presentUser(await findUser(db, id), now),
+      answer: presentUser(await findUser(db, id), services.config, now),
       subject: { type: 'user', id },
       details: {
         email: before.email,
@@ -156,4 +157,34 @@ const removeUser = changeRoute({
   },
 });
 
-export const userRoutes = [listUsers, inviteUser, inviteUserAgain, changeUserRole, removeUser];
+const unlinkIdentity = changeRoute({
+  ...usersRoute,
+  name: 'unlinkIdentity',
+  summary: 'Unlink a user from their account at the identity provider',
+  description: 'Ends their sessions. A user who has no password then needs a new invitation.',
+  method: 'delete',
+  path: '/users/{id}/identity',
+  params: uuidParams,
+  action: 'user.unlink_identity',
+  announces: ['access'],
+  async handle({ params: { id }, db }) {
+    await lockRoles(db);
+    const { email, oidc_issuer: issuer, oidc_subject: subject } = await findUser(db, id);
+    if (subject === null) throw new Problem(409, `${email} has not used single sign-on.`);
+
+    const unlinked = { oidc_issuer: null, oidc_subject: null };
+    await db.updateTable('users').set(unlinked).where('id', '=', id).execute();
+    await requireManufacturer(db);
+    await endSessions(db, id);
+    return { subject: { type: 'user', id }, details: { email, issuer, subject } };
+  },
+});
+
+export const userRoutes = [
+  listUsers,
+  inviteUser,
+  inviteUserAgain,
+  changeUserRole,
+  removeUser,
+  unlinkIdentity,
+];

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { oidcEnvironment, oidcSettings, requireWholeOidc } from './oidc-settings.ts';
 import { withSecrets } from './secret-settings.ts';
 import { SetupError } from './setup-error.ts';
 
@@ -49,6 +50,7 @@ const environment = z.object({
     .url({ protocol: /^smtps?$/, hostname: /./, error: `must be a URL such as ${SMTP_EXAMPLE}` })
     .optional(),
   SUBLET_MAIL_FROM: z.string().regex(SENDER, SENDER_RULE).optional(),
+  ...oidcEnvironment.shape,
   SUBLET_SLOT_BYTES: z.coerce.number(SLOT_RULE).int(SLOT_RULE).min(65_536, SLOT_RULE).optional(),
   SUBLET_WEBHOOKS_ALLOW_PRIVATE: z
     .enum(['true', 'false'], 'must be true or false')
@@ -67,7 +69,7 @@ export type Config = ReturnType<typeof readConfig>;
 
 export function readConfig(env: Record<string, string | undefined>) {
   const given = Object.entries(withSecrets(env)).filter(([, value]) => value !== '');
-  const parsed = environment.safeParse(Object.fromEntries(given));
+  const parsed = environment.superRefine(requireWholeOidc).safeParse(Object.fromEntries(given));
   if (!parsed.success) {
     // Values stay out of the message: URLs hold passwords.
     const faults = parsed.error.issues.map((issue) => `${String(issue.path[0])}: ${issue.message}`);
@@ -90,6 +92,7 @@ export function readConfig(env: Record<string, string | undefined>) {
     logLevel: settings.SUBLET_LOG_LEVEL,
     trustedProxies: settings.SUBLET_TRUST_PROXY,
     smtp: smtpSettings(settings.SUBLET_SMTP_URL, settings.SUBLET_MAIL_FROM),
+    oidc: oidcSettings(settings),
     slotBytes: settings.SUBLET_SLOT_BYTES,
     webhooksAllowPrivate: settings.SUBLET_WEBHOOKS_ALLOW_PRIVATE === 'true',
   };

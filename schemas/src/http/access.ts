@@ -7,7 +7,7 @@ export const MIN_PASSWORD_LENGTH = 12;
 const MAX_PASSWORD_LENGTH = 256;
 const MAX_EMAIL_LENGTH = 254;
 
-const email = textLine(MAX_EMAIL_LENGTH)
+export const email = textLine(MAX_EMAIL_LENGTH)
   .regex(z.regexes.html5Email, 'must be an email address')
   .toLowerCase();
 
@@ -31,6 +31,35 @@ export const signIn = z.strictObject({
   password: typedPassword,
 });
 
+export const signInMethods = z
+  .object({
+    passwords: z.enum(['everyone', 'tenants', 'nobody']).meta({ description: 'Who may use one.' }),
+    singleSignOn: z.object({ name: z.string(), startUrl: z.string() }).nullable(),
+    failure: z.string().nullable().meta({ description: 'That reason, in words.' }),
+  })
+  .meta({ id: 'SignInMethods' });
+
+export const signOnStart = z.object({
+  returnTo: z.string().optional().meta({
+    description: 'A page of the dashboard to end on. Anything else leads to its home page.',
+  }),
+});
+
+export const signOnAnswer = z.object({
+  code: z.string().optional(),
+  state: z.string().optional(),
+  error: z.string().optional(),
+});
+
+export const signInMethodsQuery = z.object({
+  failure: z
+    .string()
+    .optional()
+    .meta({ description: 'The reason that a single sign-on ended with.' }),
+});
+
+const signsInWith = z.array(z.enum(['password', 'single_sign_on']));
+
 export const permission = z
   .enum(Object.keys(rolesByPermission) as Permission[])
   .meta({ id: 'Permission' });
@@ -41,6 +70,7 @@ export const session = z
     role: role.meta({ description: "With a token, this can be lower than the user's own." }),
     tenant: z.object({ id: z.string(), name: z.string() }).nullable(),
     permissions: z.array(permission),
+    signsInWith,
   })
   .meta({ id: 'Session' });
 export type Session = z.infer<typeof session>;
@@ -52,6 +82,7 @@ export const user = person
     role,
     tenant: z.string().nullable(),
     state: z.enum(['active', 'invited', 'invitation_expired']),
+    signsInWith,
     createdAt: instant,
     lastSignedInAt: instant.nullable(),
   })
@@ -81,6 +112,7 @@ export const invitationDetails = z
     name: z.string().nullable(),
     role,
     tenantName: z.string().nullable(),
+    takesPassword: z.boolean().meta({ description: 'If not, it is accepted by single sign-on.' }),
     expiresAt: instant,
   })
   .meta({ id: 'InvitationDetails' });

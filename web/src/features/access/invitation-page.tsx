@@ -1,4 +1,4 @@
-import { Button, Text, TextInput } from '@mantine/core';
+import { Button, Divider, Text, TextInput } from '@mantine/core';
 import { useQuery, useQueryClient } from '@tanstack/react-query';
 import { Link, useLocation, useNavigate } from '@tanstack/react-router';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
@@ -10,6 +10,7 @@ import { Loading } from '../../ui/states.tsx';
 import { Notice } from '../../ui/status.tsx';
 import { useForm } from '../../ui/use-form.ts';
 import { Doorway } from './doorway.tsx';
+import { SignOnButton, useSignInMethods } from './single-sign-on.tsx';
 
 function Acceptance({
   token,
@@ -43,14 +44,36 @@ function Acceptance({
         </Button>
       }
     >
-      <Text size="sm" c="dimmed">
-        Your role: {roles[invitation.role].label}
-        {invitation.tenantName && `, for ${invitation.tenantName}`}. Choose a password to finish.
-      </Text>
       <TextInput label="Email" autoComplete="username" readOnly value={invitation.email} />
       <TextInput label="Your name" autoComplete="name" {...form.field('name')} />
       <NewPasswordFields password={form.field('password')} repeated={form.field('repeated')} />
     </FormFrame>
+  );
+}
+
+function Invited({
+  token,
+  invitation,
+}: {
+  token: string;
+  invitation: Schemas['InvitationDetails'];
+}) {
+  const provider = useSignInMethods()?.singleSignOn;
+  const ways = [
+    provider && `sign in as ${invitation.email}`,
+    invitation.takesPassword && 'choose a password',
+  ];
+  return (
+    <>
+      <Text size="sm" c="dimmed">
+        Your role: {roles[invitation.role].label}
+        {invitation.tenantName && `, for ${invitation.tenantName}`}. To finish,{' '}
+        {ways.filter(Boolean).join(', or ')}.
+      </Text>
+      {provider && <SignOnButton provider={provider} returnTo="/" />}
+      {provider && invitation.takesPassword && <Divider label="or" />}
+      {invitation.takesPassword && <Acceptance token={token} invitation={invitation} />}
+    </>
   );
 }
 
@@ -68,11 +91,11 @@ export default function InvitationPage() {
       title="Join Sublet"
       footer={
         <>
-          Already have a password? <Link to="/sign-in">Sign in</Link>.
+          Already joined? <Link to="/sign-in">Sign in</Link>.
         </>
       }
     >
-      {data && <Acceptance token={token} invitation={data} />}
+      {data && <Invited token={token} invitation={data} />}
       {!data && (error ? <Notice tone="bad">{error.message}</Notice> : <Loading />)}
     </Doorway>
   );

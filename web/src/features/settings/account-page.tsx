@@ -9,6 +9,7 @@ import { Page } from '../../ui/page.tsx';
 import { Facts, Panel } from '../../ui/panel.tsx';
 import { toast } from '../../ui/toast.ts';
 import { useForm } from '../../ui/use-form.ts';
+import { nameSignInMethods } from './sign-in-methods.ts';
 
 function PasswordForm() {
   const form = useForm({
@@ -46,7 +47,7 @@ function PasswordForm() {
 }
 
 export default function AccountPage() {
-  const { user, role, tenant } = useSession();
+  const { user, role, tenant, signsInWith } = useSession();
   const { colorScheme, setColorScheme } = useMantineColorScheme();
 
   return (
@@ -59,6 +60,7 @@ export default function AccountPage() {
               Email: user.email,
               Role: roles[role].label,
               Tenant: tenant?.name,
+              'Signs in with': nameSignInMethods(signsInWith),
               'Time zone': `${viewerTimeZone}, from your browser`,
             }}
           />
@@ -72,12 +74,14 @@ export default function AccountPage() {
             </Group>
           </Radio.Group>
         </Panel>
-        <Panel
-          title="Password"
-          description="Changing it signs you out everywhere else. Your API tokens keep working."
-        >
-          <PasswordForm />
-        </Panel>
+        {signsInWith.includes('password') && (
+          <Panel
+            title="Password"
+            description="Changing it signs you out everywhere else. Your API tokens keep working."
+          >
+            <PasswordForm />
+          </Panel>
+        )}
       </Stack>
     </Page>
   );

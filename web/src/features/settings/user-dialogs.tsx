@@ -92,6 +92,25 @@ export function ChangeRoleDialog({ user, onClose }: UserDialogProps) {
   );
 }
 
+export function UnlinkIdentityDialog({ user, onClose }: UserDialogProps) {
+  async function unlink(): Promise<string> {
+    await unwrap(api.DELETE('/users/{id}/identity', { params: { path: { id: user.id } } }));
+    return `Unlinked ${user.email}.`;
+  }
+
+  return (
+    <Confirm
+      title={`Unlink ${user.email} from the identity provider?`}
+      confirmLabel="Unlink user"
+      action={unlink}
+      onClose={onClose}
+    >
+      They are signed out at once. Their next single sign-on links the account that has this address
+      by then. If they have never had a password, make them a new invitation link first.
+    </Confirm>
+  );
+}
+
 export function RemoveUserDialog({ user, onClose }: UserDialogProps) {
   async function remove(): Promise<string> {
     await unwrap(api.DELETE('/users/{id}', { params: { path: { id: user.id } } }));

@@ -10,11 +10,13 @@ import { Panel } from '../../ui/panel.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { Status } from '../../ui/status.tsx';
 import { GrantName } from './grant.tsx';
+import { nameSignInMethods } from './sign-in-methods.ts';
 import {
   ChangeRoleDialog,
   InviteAgainDialog,
   InviteDialog,
   RemoveUserDialog,
+  UnlinkIdentityDialog,
 } from './user-dialogs.tsx';
 
 type User = Schemas['User'];
@@ -35,6 +37,14 @@ function UserActions({ user }: { user: User }) {
           dialog={(close) => <InviteAgainDialog user={user} onClose={close} />}
         >
           New link
+        </DialogButton>
+      )}
+      {user.signsInWith.includes('single_sign_on') && (
+        <DialogButton
+          size="compact-xs"
+          dialog={(close) => <UnlinkIdentityDialog user={user} onClose={close} />}
+        >
+          Unlink
         </DialogButton>
       )}
       <DialogButton
@@ -60,6 +70,11 @@ const columns: Column<User>[] = [
   { header: 'Name', secondary: true, cell: ({ name }) => name ?? <Muted /> },
   { header: 'Role', cell: ({ role, tenant }) => <GrantName role={role} tenant={tenant} /> },
   { header: 'State', cell: ({ state }) => states[state] },
+  {
+    header: 'Signs in with',
+    secondary: true,
+    cell: (user) => nameSignInMethods(user.signsInWith) ?? <Muted />,
+  },
   {
     header: 'Last sign-in',
     secondary: true,
