@@ -13,6 +13,7 @@ const DOMAINS = [
   'programs',
   'rollouts',
   'alerts',
+  'operations',
 ];
 
 /** What each workspace may not import. */

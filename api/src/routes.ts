@@ -6,6 +6,7 @@ import { billingRoutes } from './billing/routes.ts';
 import { controlRoutes } from './control/routes.ts';
 import { fleetRoutes } from './fleet/routes.ts';
 import { meteringRoutes } from './metering/routes.ts';
+import { operationRoutes } from './operations/routes.ts';
 import { liveRoute } from './platform/http/live-route.ts';
 import { describeApi } from './platform/http/openapi.ts';
 import { type Route, route } from './platform/http/route.ts';
@@ -29,6 +30,7 @@ const getOpenApi = route({
   method: 'get',
   path: '/openapi.json',
   permission: 'public',
+  answersInOutage: true,
   answer: z.unknown(),
   handle: () => Promise.resolve(openApiDocument()),
 });
@@ -45,6 +47,7 @@ export const routes: Route[] = [
   ...alertRoutes,
   ...webhookRoutes,
   ...accessRoutes,
+  ...operationRoutes,
   liveRoute(authenticate),
   getOpenApi,
 ];

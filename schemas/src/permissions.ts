@@ -14,6 +14,8 @@ export const rolesByPermission = {
   'account.own': EVERYONE,
   'users.manage': MANUFACTURER,
   'webhooks.manage': MANUFACTURER,
+  'system.manage': MANUFACTURER,
+  'metrics.read': STAFF,
   'audit.read': MANUFACTURER,
   'fleet.read': STAFF,
   'fleet.write': OPERATORS,

@@ -35,6 +35,10 @@ const whoMay = {
   'DELETE /users/{id}': MANUFACTURER,
   'DELETE /users/{id}/identity': MANUFACTURER,
   'GET /audit': MANUFACTURER,
+  'GET /status': ANYONE,
+  'GET /system': MANUFACTURER,
+  'GET /retention': MANUFACTURER,
+  'PUT /retention': MANUFACTURER,
 
   'GET /tenants': SIGNED_IN,
   'GET /tenants/{id}': SIGNED_IN,

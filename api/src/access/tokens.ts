@@ -1,4 +1,4 @@
-import type { Database } from '../platform/database.ts';
+import { type Database, isDatabaseUnavailable } from '../platform/database.ts';
 import type { Actor } from '../platform/http/actor.ts';
 import { type Grant, weakerOf } from './grants.ts';
 import { hashSecret, newSecret } from './secrets.ts';
@@ -46,7 +46,13 @@ export async function actorOfToken(db: Database, token: string, now: Date) {
 
   if (now.getTime() - (found.last_used_at?.getTime() ?? 0) >= NOTE_USE_EVERY_MS) {
     const used = db.updateTable('api_tokens').set({ last_used_at: now });
-    await used.where('id', '=', found.id).execute();
+    await used
+      .where('id', '=', found.id)
+      .execute()
+      .catch((error: unknown) => {
+        // A database that cannot write can still be read.
+        if (!isDatabaseUnavailable(error)) throw error;
+      });
   }
   return {
     ...grant,

@@ -12,6 +12,11 @@ function url(protocol: RegExp, example: string) {
   return z.url({ protocol, error: `must be a URL such as ${example}` });
 }
 
+function seconds(least: number, most: number) {
+  const rule = `must be a whole number of seconds from ${least} to ${most}`;
+  return z.coerce.number(rule).int(rule).min(least, rule).max(most, rule);
+}
+
 const PORT_RULE = 'must be a port number from 0 to 65535';
 const SLOT_RULE = 'must be the bytes in an application partition, such as 0x1d0000';
 
@@ -39,6 +44,12 @@ const environment = z.object({
     .transform((list) => list.split(',').map((name) => name.trim()))
     .pipe(z.array(z.enum(PROCESS_ROLES, `must be a list of ${PROCESS_ROLES.join(', ')}`))),
   SUBLET_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  SUBLET_METRICS_TOKEN: z
+    .string()
+    .regex(/^[!-~]{24,512}$/, 'must be 24 to 512 characters, without spaces')
+    .optional(),
+  SUBLET_SHUTDOWN_DELAY_SECONDS: seconds(0, 300).default(0),
+  SUBLET_SHUTDOWN_SECONDS: seconds(1, 3600).default(20),
   SUBLET_TRUST_PROXY: z.coerce
     .number('must be the number of proxies in front of the API')
     .int()
@@ -90,6 +101,9 @@ export function readConfig(env: Record<string, string | undefined>) {
     pkiDir: settings.SUBLET_PKI_DIR,
     roles: settings.SUBLET_ROLES,
     logLevel: settings.SUBLET_LOG_LEVEL,
+    metricsToken: settings.SUBLET_METRICS_TOKEN,
+    shutdownDelayMs: settings.SUBLET_SHUTDOWN_DELAY_SECONDS * 1000,
+    shutdownMs: settings.SUBLET_SHUTDOWN_SECONDS * 1000,
     trustedProxies: settings.SUBLET_TRUST_PROXY,
     smtp: smtpSettings(settings.SUBLET_SMTP_URL, settings.SUBLET_MAIL_FROM),
     oidc: oidcSettings(settings),

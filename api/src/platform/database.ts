@@ -1,6 +1,7 @@
 import { type Generated, Kysely, PostgresDialect } from 'kysely';
 import pg from 'pg';
 import Cursor from 'pg-cursor';
+import { ignoreLostConnection, linkTo, POOL_IS_FULL, READ_ONLY } from './database-link.ts';
 
 /** Each domain adds its own tables to this interface, in its `tables.ts`. */
 export interface Tables {
@@ -19,33 +20,28 @@ export interface Tables {
 /** The pool, or a transaction on it. `bigint` and `numeric` columns arrive as decimal strings. */
 export type Database = Kysely<Tables>;
 
-const CONNECT_TIMEOUT_MS = 10_000;
+const POOL_CONNECTIONS = 16;
 
-function ignoreLostConnection(): void {
-  // The pool replaces the connection, and a query in progress fails by itself.
-}
+/** So that the locks of a machine that vanished are freed in half a minute, not in two hours. */
+const NOTICE_LOST_CLIENT = `
+  SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4`;
 
-export function openDatabase(url: string): Database {
-  const pool = new pg.Pool({
-    connectionString: url,
-    max: 16,
-    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-  });
-  pool.on('error', ignoreLostConnection);
-  pool.on('connect', (client) => client.on('error', ignoreLostConnection));
+/** `name` labels the pool in the metrics. */
+export function openDatabase(url: string, name = 'main'): Database {
+  const pool = linkTo(url).openPool(name, POOL_CONNECTIONS);
   return new Kysely<Tables>({ dialect: new PostgresDialect({ pool, cursor: Cursor }) });
 }
 
 /** A connection outside the pool, for what lasts as long as a session: locks and listening. */
 export async function openSession(url: string, onLost: () => void): Promise<pg.Client> {
-  const client = new pg.Client({
-    connectionString: url,
-    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-    keepAlive: true,
-  });
+  const client = new pg.Client(linkTo(url).clientConfig());
   client.on('error', ignoreLostConnection);
   await client.connect();
   client.once('end', onLost);
+  await client.query(NOTICE_LOST_CLIENT).catch(async (error: unknown) => {
+    await client.end();
+    throw error;
+  });
   return client;
 }
 
@@ -80,11 +76,16 @@ export function sqlStateOf(error: unknown): string | undefined {
   return error instanceof pg.DatabaseError ? error.code : undefined;
 }
 
-const UNAVAILABLE_SQL_STATES = /^(08|53|57P)/;
-const UNAVAILABLE_MESSAGES = /ECONNREFUSED|ECONNRESET|Connection terminated|timeout exceeded when/;
+const UNAVAILABLE_SQL_STATES = new RegExp(`^(08|53|57P|58|${READ_ONLY})`);
+const NETWORK_CODES = /^(ECONN(REFUSED|RESET)|EPIPE|ETIMEDOUT|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN)$/;
+const DRIVER_MESSAGES = /Connection terminated|timeout exceeded when|^timeout expired|not queryable/;
 
+/** The database is down, overloaded or unable to write: the same call may work later. */
 export function isDatabaseUnavailable(error: unknown): boolean {
   const sqlState = sqlStateOf(error);
   if (sqlState !== undefined) return UNAVAILABLE_SQL_STATES.test(sqlState);
-  return error instanceof Error && UNAVAILABLE_MESSAGES.test(error.message);
+  if (!(error instanceof Error)) return false;
+  if ('code' in error && NETWORK_CODES.test(String(error.code))) return true;
+  if (error.message === POOL_IS_FULL || DRIVER_MESSAGES.test(error.message)) return true;
+  return isDatabaseUnavailable(error.cause);
 }

@@ -7,18 +7,24 @@ export async function pause(durationMs: number, signal: AbortSignal): Promise<vo
   await sleep(durationMs, undefined, { signal }).catch(() => undefined);
 }
 
+/** By each loop's name, since the process started. */
+export const failuresByLoop = new Map<string, number>();
+
 /** Runs `work` now and again `restMs` after each run ends. A failure is logged, not fatal. */
 export function repeat(
   { name, restMs, log }: { name: string; restMs: number; log: Logger },
   work: (signal: AbortSignal) => Promise<unknown>,
 ): Running {
   const stopping = new AbortController();
+  const countFailures = (more: number) => failuresByLoop.set(name, (failuresByLoop.get(name) ?? 0) + more);
+  countFailures(0);
 
   async function loop(): Promise<void> {
     while (!stopping.signal.aborted) {
       try {
         await work(stopping.signal);
       } catch (error) {
+        countFailures(1);
         log.error({ err: error }, `${name} failed, and will be tried again`);
       }
       await pause(restMs, stopping.signal);

@@ -13,7 +13,7 @@ const CHUNK_DAYS = 7;
 /** Late usage rewrites the month before, and that is slow once compressed. */
 const COMPRESS_AFTER_DAYS = 70;
 
-async function loadedEdition(db: Database): Promise<Edition> {
+export async function loadedEdition(db: Database): Promise<Edition> {
   const { rows } = await sql<{ license: string | null }>`
     SELECT current_setting('timescaledb.license', true) AS license
     FROM pg_extension WHERE extname = 'timescaledb'`.execute(db);
@@ -48,21 +48,24 @@ async function compressOldChunks(db: Database, { table, segmentBy }: TimeSeriesT
  * so that a database moved to a better edition gains from it.
  */
 export function useTimescale(db: Database, tables: TimeSeriesTable[]): Promise<Edition> {
-  return db.transaction().execute(async (trx) => {
-    await sql`SELECT pg_advisory_xact_lock(hashtext('sublet:timescale'))`.execute(trx);
-    await createExtensionIfLoaded(trx);
-    const edition = await loadedEdition(trx);
-    if (edition === 'plain') return edition;
+  return db.transaction().execute((trx) => useTimescaleIn(trx, tables));
+}
 
-    for (const series of tables) {
-      await sql`
+/** The same, as a part of the caller's transaction. */
+export async function useTimescaleIn(trx: Database, tables: TimeSeriesTable[]): Promise<Edition> {
+  await sql`SELECT pg_advisory_xact_lock(hashtext('sublet:timescale'))`.execute(trx);
+  await createExtensionIfLoaded(trx);
+  const edition = await loadedEdition(trx);
+  if (edition === 'plain') return edition;
+
+  for (const series of tables) {
+    await sql`
         SELECT create_hypertable(
           ${series.table}::regclass, 'day',
           chunk_time_interval => make_interval(days => ${CHUNK_DAYS}),
           create_default_indexes => false, if_not_exists => true, migrate_data => true
         )`.execute(trx);
-      if (edition === 'timescale') await compressOldChunks(trx, series);
-    }
-    return edition;
-  });
+    if (edition === 'timescale') await compressOldChunks(trx, series);
+  }
+  return edition;
 }

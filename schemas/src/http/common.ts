@@ -32,6 +32,10 @@ export function pageOf<Item extends z.ZodType>(item: Item) {
   return z.object({ items: z.array(item), nextCursor: z.string().nullable() });
 }
 
+export const keptFrom = instant.nullable().meta({
+  description: 'Set when retention has removed part of what was asked for: all before this time.',
+});
+
 export const fieldError = z.object({
   field: z.string().meta({ description: 'A path into the body, or the name of a parameter.' }),
   message: z.string(),
@@ -46,6 +50,7 @@ export const problem = z
     status: z.int(),
     detail: z.string(),
     errors: z.array(fieldError).optional(),
+    requestId: z.string().optional().meta({ description: "On a 5xx: its id in the server's log." }),
   })
   .meta({ id: 'Problem', description: 'An RFC 9457 problem.' });
 

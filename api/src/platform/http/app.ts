@@ -5,6 +5,7 @@ import helmet from 'helmet';
 import type { Config } from '../config.ts';
 import { API_PREFIX } from './openapi.ts';
 import { Problem } from './problem.ts';
+import { noteRequest } from './request-log.ts';
 
 const DASHBOARD_DIR = join(import.meta.dirname, '../../../../web/dist');
 
@@ -31,6 +32,10 @@ function securityHeaders(config: Config): RequestHandler {
 
 function dashboard(): Router {
   const router = Router();
+  router.use((_request, response, next) => {
+    noteRequest(response, { route: 'dashboard', isRoutine: true });
+    next();
+  });
   router.use(
     '/assets',
     express.static(join(DASHBOARD_DIR, 'assets'), { immutable: true, maxAge: '1y' }),
@@ -48,12 +53,12 @@ function dashboard(): Router {
   return router;
 }
 
-/** Every process answers health checks; only one that is given `api` serves anything else. */
-export function createApp(config: Config, health: Router, api: Router | undefined): Express {
+/** Every process answers probes and scrapes; only one that is given `api` serves anything else. */
+export function createApp(config: Config, inEveryRole: RequestHandler[], api: Router | undefined): Express {
   const app = express();
   app.set('trust proxy', config.trustedProxies);
   app.set('etag', false);
-  app.use(securityHeaders(config), health);
+  app.use(securityHeaders(config), ...inEveryRole);
   if (api) {
     app.use(compression());
     app.use(API_PREFIX, api);

@@ -1,21 +1,19 @@
 import { Router } from 'express';
+import type { Health } from '../health.ts';
+import { noteRequest } from './request-log.ts';
 
-export type Checks = Record<string, () => boolean | Promise<boolean>>;
-
-export function healthRouter(checks: Checks): Router {
+export function healthRouter(health: Health): Router {
   const router = Router();
 
   router.get('/healthz', (_request, response) => {
+    noteRequest(response, { route: '/healthz', isRoutine: true });
     response.json({ alive: true });
   });
 
-  router.get('/readyz', async (_request, response) => {
-    const results: Record<string, boolean> = {};
-    for (const [name, check] of Object.entries(checks)) {
-      results[name] = await Promise.resolve(check()).catch(() => false);
-    }
-    const ready = Object.values(results).every(Boolean);
-    response.status(ready ? 200 : 503).json({ ready, checks: results });
+  router.get('/readyz', (_request, response) => {
+    noteRequest(response, { route: '/readyz', isRoutine: true });
+    const readiness = health.readiness();
+    response.status(readiness.ready ? 200 : 503).json(readiness);
   });
 
   return router;

@@ -2,6 +2,7 @@ import type { LiveTopic } from '@sublet/schemas/http/common';
 import { type Permission, roleMay } from '@sublet/schemas/permissions';
 import { pause } from '../repeat.ts';
 import type { Authenticate } from './actor.ts';
+import { noteRequest } from './request-log.ts';
 import { type Route, route } from './route.ts';
 
 const FLUSH_EVERY_MS = 250;
@@ -38,6 +39,7 @@ export function liveRoute(authenticate: Authenticate): Route {
     permission: 'account.own',
     streams: 'text/event-stream',
     async handle({ actor, services, request, response }) {
+      noteRequest(response, { isEndless: true });
       const closed = new AbortController();
       response.on('close', () => closed.abort());
       response.set({
@@ -54,11 +56,12 @@ export function liveRoute(authenticate: Authenticate): Route {
       try {
         let nextHeartbeatMs = 0;
         while (!closed.signal.aborted && !request.socket.destroyed) {
+          if (services.health.closing.signal.aborted) break;
           if (Date.now() >= nextHeartbeatMs) {
             // The stream must not outlive the session or the role that opened it.
             const current = await authenticate(request, services);
             if (current?.role !== actor.role) break;
-            response.write('event: heartbeat\ndata: {}\n\n');
+            if (!response.writableNeedDrain) response.write('event: heartbeat\ndata: {}\n\n');
             nextHeartbeatMs = Date.now() + HEARTBEAT_EVERY_MS;
           }
           if (changed.size > 0 && !response.writableNeedDrain) {

@@ -1,11 +1,13 @@
 import { STATUS_CODES } from 'node:http';
 import type { FieldError } from '@sublet/schemas/http/common';
 import type { ErrorRequestHandler } from 'express';
-import type { Logger } from 'pino';
 import type { z } from 'zod';
-import { isDatabaseUnavailable } from '../database.ts';
+import { READ_ONLY } from '../database-link.ts';
+import { isDatabaseUnavailable, sqlStateOf } from '../database.ts';
+import { noteRequest, REQUEST_ID_HEADER } from './request-log.ts';
 
 const MAX_LISTED_ERRORS = 100;
+const RETRY_AFTER_SECONDS = 5;
 
 /** A refusal, sent as an RFC 9457 problem. Throwing one rolls back the request's transaction. */
 export class Problem extends Error {
@@ -65,32 +67,37 @@ function fromExpress(error: unknown): Problem | undefined {
   return new Problem(error.status, error.message);
 }
 
-export function answerWithProblem(log: Logger): ErrorRequestHandler {
-  function asProblem(error: unknown): Problem {
-    const refusal = error instanceof Problem ? error : fromExpress(error);
-    if (refusal) return refusal;
+function asFailure(error: unknown): Problem {
+  if (sqlStateOf(error) === READ_ONLY) {
+    return new Problem(503, 'The database is read-only. Try again shortly.');
+  }
+  return isDatabaseUnavailable(error)
+    ? new Problem(503, 'The database is not available. Try again shortly.')
+    : new Problem(500, "The request failed. The cause is in the server's log.");
+}
 
-    log.error({ err: error }, 'A request failed');
-    return isDatabaseUnavailable(error)
-      ? new Problem(503, 'The database is not available. Try again shortly.')
-      : new Problem(500, "The request failed. The cause is in the server's log.");
+// Express knows an error handler by its four parameters.
+// eslint-disable-next-line @typescript-eslint/no-unused-vars
+export const answerWithProblem: ErrorRequestHandler = (error: unknown, _request, response, _next) => {
+  const refusal = error instanceof Problem ? error : fromExpress(error);
+  if (!refusal) noteRequest(response, { error });
+  if (response.headersSent) {
+    // So that the client cannot take a part for the whole.
+    response.destroy();
+    return;
   }
 
-  return (error: unknown, _request, response, next) => {
-    if (response.headersSent) {
-      next(error);
-      return;
-    }
-    const { status, message, errors } = asProblem(error);
-    if (status === 401) response.set('WWW-Authenticate', 'Bearer');
-    response.removeHeader('Content-Disposition');
-    response.status(status).type('application/problem+json');
-    response.json({
-      type: 'about:blank',
-      title: STATUS_CODES[status],
-      status,
-      detail: message,
-      errors,
-    });
-  };
-}
+  const { status, message, errors } = refusal ?? asFailure(error);
+  if (status === 401) response.set('WWW-Authenticate', 'Bearer');
+  if (status === 503) response.set('Retry-After', String(RETRY_AFTER_SECONDS));
+  response.removeHeader('Content-Disposition');
+  response.status(status).type('application/problem+json');
+  response.json({
+    type: 'about:blank',
+    title: STATUS_CODES[status],
+    status,
+    detail: message,
+    errors,
+    requestId: status >= 500 ? response.get(REQUEST_ID_HEADER) : undefined,
+  });
+};

@@ -21,6 +21,8 @@ interface Contract<Needs, Params, Query, Body, Answer> {
   /** Under `/api/v1`, with parameters as `{name}`. */
   path: string;
   permission: Needs;
+  /** It needs no database, and so is served while other routes are refused. */
+  answersInOutage?: boolean;
   params?: Params;
   query?: Query;
   /** A JSON body. */

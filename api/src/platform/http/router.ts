@@ -2,7 +2,9 @@ import { roleMay } from '@sublet/schemas/permissions';
 import express, { type Request, type RequestHandler, type Response, Router } from 'express';
 import type { Services } from '../services.ts';
 import type { Actor, Authenticate } from './actor.ts';
+import { API_PREFIX } from './openapi.ts';
 import { parseInput, Problem } from './problem.ts';
+import { noteRequest } from './request-log.ts';
 import { type Route, successStatus } from './route.ts';
 
 const JSON_LIMIT_BYTES = 1024 * 1024;
@@ -39,10 +41,13 @@ async function readBody(route: Route, request: Request, response: Response) {
 }
 
 export function createRouter(routes: Route[], services: Services, authenticate: Authenticate) {
-  async function admit(route: Route, request: Request): Promise<Actor | undefined> {
+  async function admit(route: Route, request: Request, response: Response): Promise<Actor | undefined> {
+    const refusal = route.answersInOutage ? undefined : services.health.refusal();
+    if (refusal) throw new Problem(503, `${refusal} Try again shortly.`);
     if (route.permission === 'public') return undefined;
 
     const actor = await authenticate(request, services);
+    noteRequest(response, { actor });
     if (!actor) throw new Problem(401, 'Sign in, or send a valid API token.');
     if (!roleMay(actor.role, route.permission)) {
       throw new Problem(403, `The ${actor.role} role lacks the permission ${route.permission}.`);
@@ -51,8 +56,9 @@ export function createRouter(routes: Route[], services: Services, authenticate: 
   }
 
   async function serve(route: Route, request: Request, response: Response): Promise<void> {
+    noteRequest(response, { route: API_PREFIX + route.path });
     // Before the body, so that a stranger cannot make the server read one.
-    const actor = await admit(route, request);
+    const actor = await admit(route, request, response);
     const params = route.params && parseInput(route.params, request.params);
     const query = route.query && parseInput(route.query, request.query);
     const { body, upload = Buffer.alloc(0) } = await readBody(route, request, response);

@@ -1,17 +1,26 @@
-import { once } from 'node:events';
-import { createServer, type RequestListener } from 'node:http';
+import { EventEmitter, once } from 'node:events';
+import { createServer, type RequestListener, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { type Config, SetupError } from '../config.ts';
 import type { Running } from '../services.ts';
 
-/** How long requests in progress get at shutdown. Live streams never end by themselves. */
-const DRAIN_MS = 1000;
+export interface Server extends Running {
+  url: string;
+  /** Waits for the requests now in progress, and gives how many of them outlast `atMostMs`. */
+  drain: (atMostMs: number) => Promise<number>;
+}
 
-export async function listen(
-  app: RequestListener,
-  { listenHost, port }: Config,
-): Promise<Running & { url: string }> {
-  const server = createServer({ keepAliveTimeout: 65_000 }, app).listen(port, listenHost);
+export async function listen(app: RequestListener, { listenHost, port }: Config): Promise<Server> {
+  const inProgress = new Set<ServerResponse>();
+  const answers = new EventEmitter();
+  const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
+    inProgress.add(response);
+    response.once('close', () => {
+      inProgress.delete(response);
+      answers.emit('ended');
+    });
+    app(request, response);
+  }).listen(port, listenHost);
   try {
     await once(server, 'listening');
   } catch (error) {
@@ -21,10 +30,19 @@ export async function listen(
 
   return {
     url: `http://${listenHost}:${(server.address() as AddressInfo).port}`,
+    async drain(atMostMs) {
+      const signal = AbortSignal.timeout(atMostMs);
+      let awaited = [...inProgress];
+      while (awaited.length > 0 && !signal.aborted) {
+        await once(answers, 'ended', { signal }).catch(() => undefined);
+        awaited = awaited.filter((response) => inProgress.has(response));
+      }
+      return awaited.length;
+    },
     async stop() {
-      const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
-      await once(server.close(), 'close');
-      clearTimeout(deadline);
+      const closed = once(server.close(), 'close');
+      server.closeAllConnections();
+      await closed;
     },
   };
 }

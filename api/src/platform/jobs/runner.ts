@@ -6,8 +6,10 @@ import {
   type TaskList,
 } from 'graphile-worker';
 import { sql } from 'kysely';
+import type pg from 'pg';
+import { linkTo } from '../database-link.ts';
 import type { Database } from '../database.ts';
-import { repeat, untilAborted } from '../repeat.ts';
+import { pause, repeat, untilAborted } from '../repeat.ts';
 import type { Running, Services } from '../services.ts';
 import type { Task } from './queue.ts';
 
@@ -15,16 +17,28 @@ const CONCURRENT_JOBS = 2;
 const RESTART_MS = 2000;
 const LEASE_SECONDS = 180;
 const LEASE_CHECK_MS = 30_000;
+/** The part of a shutdown's time that running jobs get. */
+const JOBS_SHARE = 0.5;
 
 const LOG_LEVELS = { error: 'warn', warning: 'warn', info: 'debug', debug: 'debug' } as const;
 
-function connectionOf({ config, log }: Pick<Services, 'config' | 'log'>) {
-  return {
-    connectionString: config.databaseUrl,
-    // One more for listening, and one for the schedule.
-    maxPoolSize: CONCURRENT_JOBS + 2,
-    logger: new QueueLogger(() => (level, message) => log[LOG_LEVELS[level]](message)),
-  };
+interface Connection {
+  pgPool: pg.Pool;
+  logger: QueueLogger;
+}
+
+async function withConnection(
+  { config, log }: Pick<Services, 'config' | 'log'>,
+  work: (connection: Connection) => Promise<void>,
+): Promise<void> {
+  // One more for listening, and one for the schedule.
+  const pgPool = linkTo(config.databaseUrl).openPool('jobs', CONCURRENT_JOBS + 2);
+  const logger = new QueueLogger(() => (level, message) => log[LOG_LEVELS[level]](message));
+  try {
+    await work({ pgPool, logger });
+  } finally {
+    await pgPool.end();
+  }
 }
 
 /** Every role does this, since every role may enqueue. */
@@ -32,7 +46,7 @@ export async function migrateJobQueue(services: Pick<Services, 'config' | 'log' 
   await services.db.transaction().execute(async (db) => {
     // Processes that start together would otherwise race to create the queue's schema.
     await sql`SELECT pg_advisory_xact_lock(hashtext('job queue migration'))`.execute(db);
-    await runMigrations(connectionOf(services));
+    await withConnection(services, runMigrations);
   });
 }
 
@@ -58,27 +72,33 @@ function scheduleOf(tasks: Task[]) {
   );
 }
 
-function handlersOf(tasks: Task[]): TaskList {
+function handlersOf(tasks: Task[], busyWorkers: Set<string | null>): TaskList {
   const handlers: TaskList = {};
   for (const task of tasks) {
     // The result is dropped, since the queue gives a returned array a meaning of its own.
-    handlers[task.name] = async (payload) => {
-      await task.run(payload);
+    handlers[task.name] = async (payload, { job }) => {
+      busyWorkers.add(job.locked_by);
+      try {
+        await task.run(payload);
+      } finally {
+        busyWorkers.delete(job.locked_by);
+      }
     };
   }
   return handlers;
 }
 
 export function startJobRunner(services: Services, tasks: Task[]): Running {
-  const { db, log } = services;
+  const { config, db, log } = services;
+  const busyWorkers = new Set<string | null>();
 
-  async function runUntil(stopping: AbortSignal): Promise<void> {
+  async function runUntil(stopping: AbortSignal, connection: Connection): Promise<void> {
     const runner = await run({
-      ...connectionOf(services),
+      ...connection,
       concurrency: CONCURRENT_JOBS,
       noHandleSignals: true,
       parsedCronItems: scheduleOf(tasks),
-      taskList: handlersOf(tasks),
+      taskList: handlersOf(tasks, busyWorkers),
     });
     // The runner gives up by itself after a long outage of the database.
     const gaveUp = new AbortController();
@@ -89,13 +109,28 @@ export function startJobRunner(services: Services, tasks: Task[]): Running {
     await Promise.all([ended, stopped]);
   }
 
+  /** Lets another process take them at once, and not when their lease ends. */
+  async function releaseRunningJobs(): Promise<void> {
+    if (busyWorkers.size === 0) return;
+    try {
+      await sql`SELECT graphile_worker.force_unlock_workers(${[...busyWorkers]})`.execute(db);
+      log.warn('Released jobs that had not finished');
+    } catch (error) {
+      log.warn({ err: error }, 'Unfinished jobs stay locked until their lease ends');
+    }
+  }
+
   const parts = [
-    repeat({ name: 'The job queue', restMs: RESTART_MS, log }, runUntil),
+    repeat({ name: 'The job queue', restMs: RESTART_MS, log }, (stopping) =>
+ withConnection(services, (connection) => runUntil(stopping, connection))),
     repeat({ name: 'Releasing jobs', restMs: LEASE_CHECK_MS, log }, () => releaseAbandonedJobs(db)),
   ];
   return {
     async stop() {
-      await Promise.all(parts.map((part) => part.stop()));
+      const finished = new AbortController();
+      void Promise.all(parts.map((part) => part.stop())).then(() => finished.abort());
+      await pause(config.shutdownMs * JOBS_SHARE, finished.signal);
+      await releaseRunningJobs();
     },
   };
 }

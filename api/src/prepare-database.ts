@@ -1,0 +1,31 @@
+import { timeSeriesTables } from './metering/store/rollups.ts';
+import { isDatabaseUnavailable } from './platform/database.ts';
+import { migrateJobQueue } from './platform/jobs/runner.ts';
+import { migrate } from './platform/migrate.ts';
+import { pause } from './platform/repeat.ts';
+import type { Services } from './platform/services.ts';
+import { useTimescale } from './platform/timescale.ts';
+
+const RETRY_MS = 1000;
+
+async function prepare({ config, db, log }: Services): Promise<void> {
+  await migrate(db);
+  const edition = await useTimescale(db, timeSeriesTables);
+  if (edition === 'plain') log.warn('This PostgreSQL has no TimescaleDB: using ordinary tables');
+  await migrateJobQueue({ config, db, log });
+}
+
+/** Waits for a database that is not up yet. A wrong password or a failed migration ends the start. */
+export async function prepareDatabase(services: Services, signal: AbortSignal): Promise<void> {
+  for (;;) {
+    try {
+      await prepare(services);
+      return;
+    } catch (error) {
+      if (!isDatabaseUnavailable(error)) throw error;
+      services.log.warn({ err: error }, 'Waiting for the database');
+    }
+    await pause(RETRY_MS, signal);
+    signal.throwIfAborted();
+  }
+}
