@@ -1,12 +1,19 @@
 import { SetupError } from '@sublet/api/platform/config';
+import { withSecrets } from '@sublet/api/platform/secret-settings';
 import { Command } from 'commander';
 import { StackError } from './system/errors.ts';
 
 /** Each is loaded only when it is asked for, since loading is most of a short command's time. */
 const COMMANDS: Record<string, () => Promise<(program: Command) => void>> = {
   start: async () => (await import('./commands/start.ts')).registerStart,
+  init: async () => (await import('./commands/init.ts')).registerInit,
+  serve: async () => (await import('./commands/serve.ts')).registerServe,
+  broker: async () => (await import('./commands/broker.ts')).registerBroker,
   'reset-password': async () =>
     (await import('./commands/reset-password.ts')).registerResetPassword,
+  backup: async () => (await import('./commands/backup.ts')).registerBackup,
+  restore: async () => (await import('./commands/restore.ts')).registerRestore,
+  doctor: async () => (await import('./commands/doctor.ts')).registerDoctor,
   simulate: async () => (await import('./commands/simulate.ts')).registerSimulate,
   provision: async () => (await import('./commands/provision.ts')).registerProvision,
   compile: async () => (await import('./commands/compile.ts')).registerCompile,
@@ -23,6 +30,7 @@ const named = all.filter(([name]) => name === process.argv[2]);
 for (const [, load] of named.length > 0 ? named : all) (await load())(program);
 
 try {
+  Object.assign(process.env, withSecrets(process.env));
   await program.parseAsync();
 } catch (error) {
   const explained = error instanceof StackError || error instanceof SetupError;

@@ -6,12 +6,21 @@ import type { Database } from './database.ts';
 
 const MIGRATIONS_DIR = join(import.meta.dirname, '../../migrations');
 
+/** Those of this version, in the order in which they run. */
+export async function migrationNames(): Promise<string[]> {
+  const files = (await readdir(MIGRATIONS_DIR)).filter((file) => file.endsWith('.sql'));
+  return files.map((file) => file.replace('.sql', '')).sort();
+}
+
+export function readMigration(name: string): Promise<string> {
+  return readFile(join(MIGRATIONS_DIR, `${name}.sql`), 'utf8');
+}
+
 async function readMigrations(): Promise<Record<string, Migration>> {
   const migrations: Record<string, Migration> = {};
-  for (const file of await readdir(MIGRATIONS_DIR)) {
-    if (!file.endsWith('.sql')) continue;
-    const statements = await readFile(join(MIGRATIONS_DIR, file), 'utf8');
-    migrations[file.replace('.sql', '')] = {
+  for (const name of await migrationNames()) {
+    const statements = await readMigration(name);
+    migrations[name] = {
       async up(db) {
         await sql.raw(statements).execute(db);
       },

@@ -1,10 +1,17 @@
 import { existsSync } from 'node:fs';
-import { chmod, lstat, mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
+import { chmod, lstat, mkdir, mkdtemp, readdir, rename, rm, utimes } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { errorMessage, StackError } from '../system/errors.ts';
 import { runningAsRoot } from '../system/host.ts';
 import { inspectProcess } from '../system/processes.ts';
+
+/** Entries that are named by their inputs, so that every edit or upload adds one. */
+const COMPILED = /^(firmware|object|translation|example)-/;
+const KEEP_UNUSED_MS = 14 * 24 * 3_600_000;
+
+const prunedAtMs = new Map<string, number>();
+const PRUNE_EVERY_MS = 3_600_000;
 
 /**
  * Returns the cache entry called `name`, first calling `fill` if there is none. An entry appears
@@ -16,9 +23,14 @@ export async function cached(
 ): Promise<string> {
   const cacheDir = await openCacheDir();
   const final = join(cacheDir, name);
-  if (existsSync(final)) return final;
+  if (existsSync(final)) {
+    // Its time says when it was last used. A read-only cache is never pruned, so needs none.
+    if (COMPILED.test(name)) await utimes(final, new Date(), new Date()).catch(() => undefined);
+    return final;
+  }
 
   await removeAbandonedWork(cacheDir);
+  await removeUnusedCompiles(cacheDir);
   const scratch = await mkdtemp(join(cacheDir, `work-${process.pid}-`));
   const draft = join(scratch, 'draft');
   try {
@@ -33,6 +45,10 @@ export async function cached(
     await rm(scratch, { recursive: true, force: true, maxRetries: 3 });
   }
   return final;
+}
+
+export function isCached(name: string): boolean {
+  return candidateDirs().some((dir) => existsSync(join(dir, name)));
 }
 
 function candidateDirs(): string[] {
@@ -69,5 +85,19 @@ async function removeAbandonedWork(cacheDir: string): Promise<void> {
     if (pid && !inspectProcess(Number(pid))) {
       await rm(join(cacheDir, entry), { recursive: true, force: true, maxRetries: 3 });
     }
+  }
+}
+
+async function removeUnusedCompiles(cacheDir: string): Promise<void> {
+  if (Date.now() - (prunedAtMs.get(cacheDir) ?? 0) < PRUNE_EVERY_MS) return;
+  prunedAtMs.set(cacheDir, Date.now());
+
+  for (const entry of (await readdir(cacheDir)).filter((name) => COMPILED.test(name))) {
+    const stats = await lstat(join(cacheDir, entry)).catch(() => undefined);
+    if (!stats || Date.now() - stats.mtimeMs < KEEP_UNUSED_MS) continue;
+    // Moved away first, so that half of an entry is never taken for a whole one.
+    const bin = await mkdtemp(join(cacheDir, `work-${process.pid}-`));
+    await rename(join(cacheDir, entry), join(bin, entry)).catch(() => undefined);
+    await rm(bin, { recursive: true, force: true, maxRetries: 3 });
   }
 }

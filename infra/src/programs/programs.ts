@@ -3,7 +3,8 @@ import { dirname, join } from 'node:path';
 import { errorMessage, StackError } from '../system/errors.ts';
 import { findOnPath } from '../system/host.ts';
 import { osRelease } from './apt.ts';
-import { postgresBinDir, unpackPrograms, type Progress } from './unpack.ts';
+import { isCached } from './cache.ts';
+import { postgresBinDir, programsEntry, unpackPrograms, type Progress } from './unpack.ts';
 
 /** Looks a program up by name. Throws, saying what to install, when the machine lacks it. */
 export type Programs = (name: ProgramName) => string;
@@ -41,6 +42,12 @@ export async function findPrograms(progress: Progress = {}): Promise<Programs> {
   return (name) =>
     folders.map((folder) => join(folder, name)).find((path) => existsSync(path)) ??
     programOnPath(name);
+}
+
+/** Whether `findPrograms` can do without a download. */
+export function programsAreAtHand(): boolean {
+  const source = programSource();
+  return source === 'path' || isCached(programsEntry(source));
 }
 
 function programSource(): 'debian' | 'apt' | 'path' {

@@ -17,14 +17,17 @@ const SUITE = 'trixie';
 // With jit=off nothing loads LLVM or z3, and Perl serves only Debian's cluster scripts.
 const UNNEEDED = /^(libllvm|libz3|perl|libperl|lib.*-perl$|locales$|libc-l10n$|passwd$|libpam-mod)/;
 
+export function programsEntry(source: 'debian' | 'apt'): string {
+  const release = source === 'debian' ? SUITE : `own-${osRelease().codename}`;
+  return `programs-1-${release}-${process.arch}`;
+}
+
 /**
  * PostgreSQL, TimescaleDB where there is one, and Mosquitto, unpacked into the cache and ready to
  * run from there. Returns the folder that stands for `/`.
  */
 export function unpackPrograms(source: 'debian' | 'apt', progress: Progress): Promise<string> {
-  const release = source === 'debian' ? SUITE : `own-${osRelease().codename}`;
-
-  return cached(`programs-1-${release}-${process.arch}`, async ({ draft, scratch, final }) => {
+  return cached(programsEntry(source), async ({ draft, scratch, final }) => {
     progress.report?.('Downloading PostgreSQL and Mosquitto (first time only)');
     const apt =
       source === 'debian'

@@ -14,7 +14,7 @@ import { prepareDatabaseAccount, type DatabaseAccount } from './database-account
 import { Service } from './service.ts';
 
 const USER = 'sublet';
-const OLDEST_VERSION = 15;
+export const OLDEST_VERSION = 15;
 const INVALID_PASSWORD = '28P01';
 
 export interface DatabaseOptions {
@@ -108,7 +108,7 @@ function serverSettings(port: number, hasTimescale: boolean): Record<string, str
   };
 }
 
-async function majorVersion(postgres: string): Promise<number> {
+export async function majorVersion(postgres: string): Promise<number> {
   const version = Number(/\d+/.exec(await run(postgres, ['--version']))?.[0]);
   if (version >= OLDEST_VERSION) return version;
   throw new StackError(
@@ -159,7 +159,7 @@ function localeFlags(version: number): string[] {
   return ['--locale=C', `--lc-ctype=${process.platform === 'linux' ? 'C' : 'en_US'}.UTF-8`];
 }
 
-async function checkClusterVersion(dir: string, version: number): Promise<void> {
+export async function checkClusterVersion(dir: string, version: number): Promise<void> {
   const written = Number(await readFile(join(dir, 'data/PG_VERSION'), 'utf8'));
   if (written === version) return;
   throw new StackError(

@@ -1,4 +1,5 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { inspectProcess } from '../system/processes.ts';
@@ -16,6 +17,12 @@ export type StopSignal = ProcessRecord['stopSignal'];
 /** True only of the very process that was recorded, not of a later one with its id. */
 export function isRunning({ pid, birth }: ProcessRecord): boolean {
   return inspectProcess(pid)?.birth === birth;
+}
+
+/** For a reader, which must neither make the folder nor tidy it. */
+export function runningIn(dataDir: string): ProcessRecord[] {
+  if (!existsSync(join(dataDir, 'run'))) return [];
+  return new ProcessRecords(dataDir).running({ dropOthers: false });
 }
 
 /** Which processes serve a data folder, kept in its `run/` so that a later start can tell. */
@@ -43,13 +50,13 @@ export class ProcessRecords {
   }
 
   /** The recorded processes that still run. The records of the others are dropped. */
-  running(): ProcessRecord[] {
+  running({ dropOthers = true } = {}): ProcessRecord[] {
     const running: ProcessRecord[] = [];
     for (const file of readdirSync(this.#dir)) {
       const record = this.#read(file);
       if (!record) continue;
       if (record.folder === this.#folder && isRunning(record)) running.push(record);
-      else this.remove(record.name, record.pid);
+      else if (dropOthers) this.remove(record.name, record.pid);
     }
     return running;
   }
