@@ -51,7 +51,7 @@ function install() {
   console.error('Installing dependencies');
   // `ci` empties node_modules first, under any stack that is running from it. So update in place.
   const command = existsSync(installRecord) ? ['install', '--no-save'] : ['ci'];
-  const flags = ['--include=dev', '--no-audit', '--no-global', '--loglevel=error'];
+  const flags = ['--include=dev', '--no-audit', '--loglevel=error'];
   // To standard error, so that a command's own output stays fit for a pipe.
   const { status } = spawnSync('npm', [...command, ...flags], {
     cwd: root,

@@ -1,6 +1,7 @@
 // npm's `prepare`, the one script that runs both for `npm pack` and for an install from git.
 import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { reinstallLostLibraries, replaceLinkToClone } from './global-from-git.mjs';
 import { runTypeScript, setUp } from './launch.mjs';
 import { PACKAGED_DIR, root } from './programs.mjs';
 
@@ -8,7 +9,12 @@ const { npm_command: command = '', npm_config_local_prefix: project = root } = p
 // It also runs when a checkout installs its own dependencies, which needs none of this.
 const isPacking = ['pack', 'publish'].includes(command) || resolve(project) !== resolve(root);
 
-if (isPacking) {
+if (!replaceLinkToClone() && isPacking) {
+  // These describe where the package is going, and would mislead the npm commands below.
+  delete process.env.npm_config_global;
+  delete process.env.npm_config_location;
+  delete process.env.npm_config_prefix;
+
   await setUp();
   const { compile } = await import('./compile.mjs');
   rmSync(PACKAGED_DIR, { recursive: true, force: true });
@@ -16,4 +22,5 @@ if (isPacking) {
     await compile(program, join(PACKAGED_DIR, program));
   }
   await runTypeScript('infra/src/build-dashboard.ts');
+  reinstallLostLibraries();
 }

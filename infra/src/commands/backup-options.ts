@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { Option } from 'commander';
 import { errorCode, errorMessage, StackError } from '../system/errors.ts';
+import { abortOnStopSignal } from '../system/stop-signal.ts';
 import { parsePath } from './options.ts';
 
 const MAX_PASSPHRASE_BYTES = 1024;
@@ -40,12 +41,11 @@ export function readPassphrase(file: string | undefined): string | undefined {
 
 /** Lets `work` tidy up after Ctrl-C, and gives any failure as one line that starts with `outcome`. */
 export async function allOrNothing<T>(outcome: string, work: (signal: AbortSignal) => Promise<T>) {
-  const stopping = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stopping.abort());
+  const signal = abortOnStopSignal();
   try {
-    return await work(stopping.signal);
+    return await work(signal);
   } catch (error) {
-    const cause = stopping.signal.aborted ? 'It was interrupted.' : errorMessage(error);
+    const cause = signal.aborted ? 'It was interrupted.' : errorMessage(error);
     throw new StackError(`${outcome} ${cause}`, { cause: error });
   }
 }
