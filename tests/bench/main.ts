@@ -1,9 +1,12 @@
 import { Argument, program } from 'commander';
 import { benchBilling } from './billing.ts';
+import { benchConnections } from './connections.ts';
 import { benchControl } from './control.ts';
 import { benchEnrol } from './enrol.ts';
+import { benchFaults } from './faults.ts';
 import { benchFirmware } from './firmware.ts';
 import { benchIngest } from './ingest.ts';
+import { benchQueries } from './queries.ts';
 import { benchRollout } from './rollout.ts';
 
 const benchmarks = {
@@ -13,6 +16,9 @@ const benchmarks = {
   control: benchControl,
   firmware: benchFirmware,
   rollout: benchRollout,
+  faults: benchFaults,
+  connections: benchConnections,
+  queries: benchQueries,
 };
 
 await program

@@ -8,8 +8,9 @@ const GIVE_UP_MS = 10 * 60_000;
 
 export async function onOwnStack<T>(
   measure: (stack: Stack, db: Database) => Promise<T>,
+  env: Record<string, string> = {},
 ): Promise<T> {
-  const stack = await startTemporaryStack();
+  const stack = await startTemporaryStack({ env });
   const db = openDatabase(stack.env.DATABASE_URL);
   try {
     return await measure(stack, db);

@@ -9,7 +9,11 @@ export function spawnProgram(program: 'api' | 'demo', args: string[], options: S
   return spawn(process.execPath, nodeArgs, { ...options, cwd: repositoryRoot });
 }
 
-export function apiService(dataDir: string, plan: Plan, inherited: NodeJS.ProcessEnv): Service {
+export function apiService(
+  dataDir: string,
+  plan: Pick<Plan, 'env' | 'localUrl'>,
+  inherited: NodeJS.ProcessEnv,
+): Service {
   const env = { NODE_ENV: 'production', ...inherited, ...plan.env };
   return new Service({
     name: 'API',
