@@ -130,3 +130,12 @@ test('the revocation list holds 10,000 entries and outlasts every certificate', 
   expect(list.entries.map((entry) => entry.serialNumber)).toEqual(entries.map((e) => e.serial));
   expect(list.nextUpdate).toEqual(new x509.X509Certificate(authority.caPem).notAfter);
 });
+
+test('the revocation list is signed, with times on both sides of 2050', async () => {
+  const times = ['2049-12-31T23:59:59Z', '2050-01-01T00:00:00Z'].map((text) => new Date(text));
+  const entries = times.map((revokedAt) => ({ serial: randomSerial(), revokedAt }));
+  const list = new x509.X509Crl(authority.signRevocationList(entries, now));
+
+  expect(list.entries.map((entry) => entry.revocationDate)).toEqual(times);
+  expect(await list.verify({ publicKey: new x509.X509Certificate(authority.caPem) })).toBe(true);
+});

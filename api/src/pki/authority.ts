@@ -1,3 +1,4 @@
+import { accessSync, constants, existsSync } from 'node:fs';
 import { issueCertificate, leafExtensions, type Certificate } from './certificate.ts';
 import { publicKeyFromCsr } from './csr.ts';
 import { pkiFiles, writeAtomically } from './files.ts';
@@ -31,8 +32,9 @@ export interface Authority {
   secrets: Secrets;
   /** Rejects with `InvalidCsrError` when the CSR is at fault. */
   issueDeviceCertificate(request: CertificateRequest): Promise<IssuedCertificate>;
-  /** Replaces the whole list. The broker picks it up by itself. */
-  writeRevocationList(entries: readonly Revocation[], now: Date): Promise<void>;
+  signRevocationList(entries: readonly Revocation[], now: Date): string;
+  /** Signs a list and gives it. If a broker shares the folder, its `crl.pem` is replaced too. */
+  writeRevocationList(entries: readonly Revocation[], now: Date): Promise<string>;
 }
 
 // The name becomes a broker user and a topic level, so it must never be a service's or a wildcard.
@@ -60,14 +62,28 @@ export async function loadAuthority(dir: string): Promise<Authority> {
       return { ...issueCertificate(issuer, subject), keyPem };
     },
 
+    signRevocationList: (entries, now) => buildRevocationList(issuer, entries, now),
+
     async writeRevocationList(entries, now) {
       const pem = buildRevocationList(issuer, entries, now);
+      if (!isSharedWithBroker(dir)) return pem;
       const write = () => writeAtomically(pkiFiles(dir).revocationList, pem, 0o644);
       // In call order, so that a slow older list cannot replace a newer one.
       lastWrite = lastWrite.then(write, write);
       await lastWrite;
+      return pem;
     },
   };
+}
+
+/** A read-only folder may be a copy of a shared one, and `sublet init` makes no `crl.pem`. */
+function isSharedWithBroker(dir: string): boolean {
+  try {
+    accessSync(dir, constants.W_OK);
+    return existsSync(pkiFiles(dir).revocationList);
+  } catch {
+    return false;
+  }
 }
 
 async function deviceKey(csrPem: string | undefined, renewsPem: string | undefined) {

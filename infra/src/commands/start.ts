@@ -2,9 +2,8 @@ import { once } from 'node:events';
 import { Option, type Command } from 'commander';
 import { startDemo } from '../stack/node-services.ts';
 import { startStack, type Stack } from '../stack/stack.ts';
+import { abortOnStopSignal } from '../system/stop-signal.ts';
 import { dataDirOption, parseHost, parsePort } from './options.ts';
-
-const PARENT_CHECK_INTERVAL_MS = 200;
 
 interface StartOptions {
   dataDir: string;
@@ -62,25 +61,6 @@ async function start(options: StartOptions): Promise<void> {
   } finally {
     await stack.stop();
   }
-}
-
-function abortOnStopSignal(): AbortSignal {
-  const controller = new AbortController();
-  // These stay in place while stopping: under npm, one Ctrl-C arrives twice.
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => controller.abort());
-  // A closed terminal or pipe must not cut an orderly stop short.
-  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
-  whenNpmIsKilled(() => controller.abort());
-  return controller.signal;
-}
-
-/** To whoever typed `npm start`, npm is the process, and it cannot pass on a SIGKILL. */
-function whenNpmIsKilled(stop: () => void): void {
-  if (!process.env.npm_lifecycle_script?.includes('sublet.mjs')) return;
-  const npm = process.ppid;
-  setInterval(() => {
-    if (process.ppid !== npm) stop();
-  }, PARENT_CHECK_INTERVAL_MS).unref();
 }
 
 function summary({ env, access, dataDir }: Stack): string {

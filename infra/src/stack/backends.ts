@@ -1,3 +1,4 @@
+import { readConfig } from '@sublet/api/platform/config';
 import { findPrograms, type Programs } from '../programs/programs.ts';
 import type { Progress } from '../programs/unpack.ts';
 import { errorMessage, StackError } from '../system/errors.ts';
@@ -22,7 +23,9 @@ export async function startBackends(
   if (env.DATABASE_URL) {
     await checkReachable('DATABASE_URL', env.DATABASE_URL, (url) => queryOnce(url, 'SELECT'));
   }
-  if (env.MQTT_URL) await checkReachable('MQTT_URL', env.MQTT_URL, probeBroker);
+  if (env.MQTT_URL) {
+    await checkReachable('MQTT_URL', env.MQTT_URL, () => probeBroker(readConfig(plan.env)));
+  }
 
   if (!env.DATABASE_URL || !env.MQTT_URL) {
     const programs = await findPrograms(options);

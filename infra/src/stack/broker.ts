@@ -4,23 +4,28 @@ import { statSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { pkiFiles, writeAtomically } from '@sublet/api/pki/files';
-import { connectAsync } from 'mqtt';
+import { SERVICE_USER } from '@sublet/api/pki/service-certificate';
+import { serviceConnection, type BrokerAddress } from '@sublet/api/platform/broker';
+import { connectAsync, type IClientOptions } from 'mqtt';
 import { repositoryRoot } from '../system/host.ts';
 import { LOOPBACK } from '../system/ports.ts';
 import { Service } from './service.ts';
 
-// broker/acl explains this name.
-const SERVICE_USER = 'sublet/v1';
-const REVOCATION_POLL_MS = 100;
+const FILE_POLL_MS = 100;
 
 export interface BrokerOptions {
   mosquitto: string;
   dataDir: string;
+  /** Inside `dataDir`, for Mosquitto's own files. */
+  folder?: string;
   pkiDir: string;
   deviceHost: string;
   devicePort: number;
   servicePort: number;
+  /** For services on other hosts, over TLS, at the same address as the devices' port. */
+  remotePort?: number;
   password: string;
+  logsToConsole?: boolean;
   signal?: AbortSignal;
 }
 
@@ -32,17 +37,18 @@ export interface Broker {
 
 export async function startBroker(options: BrokerOptions): Promise<Broker> {
   const { mosquitto, dataDir, servicePort, password } = options;
-  const dir = join(dataDir, 'broker');
+  const dir = join(dataDir, options.folder ?? 'broker');
   await writeConfiguration(dir, options);
 
   const url = brokerUrl(servicePort, password);
-  const revocationList = pkiFiles(options.pkiDir).revocationList;
+  const { revocationList, brokerCert } = pkiFiles(options.pkiDir);
   const service: Service = new Service({
     name: 'broker',
     dataDir,
     spawn(base) {
-      const watch = reloadWhenChanged(revocationList, service);
-      const child = spawn(mosquitto, ['-c', 'mosquitto.conf'], { ...base, cwd: dir });
+      const watch = reloadWhenChanged([revocationList, brokerCert], service);
+      const stdio = options.logsToConsole ? 'inherit' : base.stdio;
+      const child = spawn(mosquitto, ['-c', 'mosquitto.conf'], { ...base, stdio, cwd: dir });
       return child.once('close', () => clearInterval(watch));
     },
     isReady: () =>
@@ -60,14 +66,17 @@ export function brokerUrl(servicePort: number, password: string): string {
   return `mqtt://${credentials}@${LOOPBACK}:${servicePort}`;
 }
 
-/** Rejects, with the reason, unless the broker lets this URL connect. */
-export async function probeBroker(url: string): Promise<void> {
+/** Rejects, with the reason, unless the broker lets a service connect. */
+export async function probeBroker(address: BrokerAddress): Promise<void> {
+  const { tls, ...connection } = serviceConnection(address);
   const options = {
+    ...connection,
+    ...(tls as IClientOptions | undefined),
     clientId: `sublet:probe:${process.pid}`,
     reconnectPeriod: 0,
     connectTimeout: 10_000,
   };
-  const client = await connectAsync(url, options, false);
+  const client = await connectAsync(tls ? 'mqtts://' : 'mqtt://', options, false);
   await client.endAsync();
 }
 
@@ -77,10 +86,12 @@ async function writeConfiguration(dir: string, options: BrokerOptions): Promise<
     deviceHost: options.deviceHost,
     devicePort: options.devicePort,
     servicePort: options.servicePort,
+    remotePort: options.remotePort,
     // Relative, so that spaces or other odd characters in the data folder's path do no harm.
     pkiDir: relative(dir, options.pkiDir),
   };
   let configuration = await source('mosquitto.conf');
+  if (options.remotePort) configuration += await source('remote-services.conf');
   for (const [name, value] of Object.entries(values)) {
     configuration = configuration.replaceAll(`{{${name}}}`, () => String(value));
   }
@@ -100,10 +111,11 @@ function passwordEntry(password: string): string {
 }
 
 /** Polled, because change notifications do not cross every kind of volume. */
-function reloadWhenChanged(path: string, broker: Service): NodeJS.Timeout {
+function reloadWhenChanged(paths: string[], broker: Service): NodeJS.Timeout {
   const version = () => {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats && `${stats.ino}/${stats.mtimeMs}`;
+    const files = paths.map((path) => statSync(path, { throwIfNoEntry: false }));
+    if (files.includes(undefined)) return undefined;
+    return files.map((stats) => `${stats?.ino}/${stats?.mtimeMs}`).join();
   };
   let loaded = version();
 
@@ -113,5 +125,5 @@ function reloadWhenChanged(path: string, broker: Service): NodeJS.Timeout {
     if (!broker.ready || !current || current === loaded) return;
     loaded = current;
     broker.signal('SIGHUP');
-  }, REVOCATION_POLL_MS).unref();
+  }, FILE_POLL_MS).unref();
 }

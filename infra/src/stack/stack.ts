@@ -12,6 +12,7 @@ import { buildDashboardIfStale } from './dashboard.ts';
 import { claimDataDir, trimLogs } from './data-dir.ts';
 import { apiService } from './node-services.ts';
 import { planStack, type Plan, type Settings } from './plan.ts';
+import { keepBrokerCertificateFresh } from './renewal.ts';
 import type { Service } from './service.ts';
 import { loadState, saveState, type State } from './state.ts';
 
@@ -89,7 +90,11 @@ async function startParts(options: StackOptions, adopt: Stack['adopt']) {
     services.push(service);
     adopt(service);
   }
-  await ensurePki(plan.env.SUBLET_PKI_DIR, [plan.deviceHostName]);
+  const [pkiDir, hostNames] = [plan.env.SUBLET_PKI_DIR, [plan.deviceHostName]];
+  await ensurePki(pkiDir, hostNames);
+  adopt(
+    keepBrokerCertificateFresh({ authorityDir: pkiDir, certificateDir: pkiDir, hostNames, report }),
+  );
   await startBackends(options, plan, state, started);
   await build.finished;
 

@@ -6,7 +6,7 @@ import { startStack, type Stack } from './stack.ts';
 
 /** The environment without Sublet's settings, so that a test never reaches somebody's real data. */
 export function neutralEnv(): NodeJS.ProcessEnv {
-  const isSetting = /^(DATABASE_URL$|MQTT_URL$|SUBLET_(?!CACHE_DIR$|PROGRAMS$))/;
+  const isSetting = /^((DATABASE|MQTT)_URL(_FILE)?$|SUBLET_(?!CACHE_DIR$|PROGRAMS$))/;
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !isSetting.test(name)));
 }
 

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { connect, type ConnectionOptions } from 'node:tls';
 import mqtt from 'mqtt';
 import type { Authority, IssuedCertificate } from '../../pki/authority.ts';
+import type { Revocation } from '../../pki/revocation-list.ts';
 
 const CONNECT_TIMEOUT_MS = 3000;
 const THROWAWAY_LIFETIME_MS = 10 * 60_000;
@@ -11,6 +12,8 @@ const DEFAULT_MQTTS_PORT = 8883;
 export interface DeviceListener {
   url: string;
   authority: Authority;
+  /** Puts a whole new revocation list where the broker takes it from. */
+  storeList: (entries: readonly Revocation[], now: Date) => Promise<void>;
 }
 
 /** Its key never leaves this process's memory. */

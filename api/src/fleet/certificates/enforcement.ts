@@ -4,9 +4,10 @@ import { announce } from '../../platform/live.ts';
 import { pause, repeat } from '../../platform/repeat.ts';
 import type { Running, Services } from '../../platform/services.ts';
 import { enforceSuspensions } from '../suspensions/enforce.ts';
-import { dropConnection } from './device-listener.ts';
+import { type DeviceListener, dropConnection } from './device-listener.ts';
 import { nextRecheck } from './recheck.ts';
 import { publishList } from './revocation-list.ts';
+import { storeEmptyListIfNone, storeList } from './stored-list.ts';
 
 const LOOK_EVERY_MS = 250;
 const REST_AFTER_FAILURE_MS = 1000;
@@ -65,8 +66,12 @@ export function startRevocationEnforcement({
   config,
   log,
 }: Services): Running {
-  const listener = { url: config.deviceMqttInternalUrl, authority };
-  // Unknown at the start: the list on disk may be older than the database.
+  const listener: DeviceListener = {
+    url: config.deviceMqttInternalUrl,
+    authority,
+    storeList: (entries, now) => storeList(pool, authority, entries, now),
+  };
+  // Unknown at the start: the broker's list may be older than the database.
   let refused: Set<string> | undefined;
 
   /** Gives whether there may be more to do at once. */
@@ -74,7 +79,9 @@ export function startRevocationEnforcement({
     if (!(await takeTurn(db))) return false;
     const due = await findDue(db, new Date());
     if (!refused || due.some(({ serial, enforcedAt }) => !enforcedAt && !refused?.has(serial))) {
-      refused = await publishList(db, listener, signal);
+      const published = await publishList(db, listener, signal);
+      if (!refused) await storeEmptyListIfNone(pool, authority);
+      refused = published;
     }
     if (due.length === 0) return false;
 

@@ -45,7 +45,7 @@ export async function publishList(
   const now = new Date();
   const probe = await throwawayCertificate(listener.authority, 'revocation-probe');
   const entries = revoked.filter((certificate) => certificate.expires_at > now);
-  await listener.authority.writeRevocationList(
+  await listener.storeList(
     [
       ...entries,
       ...(await suspendedCertificates(db, now)),
