@@ -1,19 +1,24 @@
 # Build from the repository's root: docker build -f infra/Dockerfile .
-FROM node:22-trixie-slim AS build
-WORKDIR /app
+FROM node:22.20.0-trixie-slim AS build
+WORKDIR /source
 COPY . .
-RUN npm ci --include=dev && npm run build
+# The package holds the compiled programs and the dashboard; the lock file decides the libraries.
+RUN npm ci --include=dev --ignore-scripts \
+  && npm pack \
+  && mkdir /app \
+  && tar --extract --file sublet-*.tgz --directory /app --strip-components=1 \
+  && npm ci --omit=dev --ignore-scripts --workspace api --workspace infra --include-workspace-root \
+  && rm -r node_modules/@sublet \
+  && mv node_modules /app
 
-FROM node:22-trixie-slim
+FROM node:22.20.0-trixie-slim
 RUN apt-get update \
   && apt-get install --yes --no-install-recommends mosquitto mosquitto-clients \
   && rm -rf /var/lib/apt/lists/* \
-  && install -d -o node -g node -m 0700 /data
+  && install -d -o node -g node -m 0700 /data \
+  && ln -s /app/infra/bin/sublet.mjs /usr/local/bin/sublet
+COPY --from=build /app /app
 WORKDIR /app
-COPY . .
-RUN npm ci --omit=dev --workspace api --workspace infra --include-workspace-root \
-  && npm cache clean --force
-COPY --from=build /app/web/dist web/dist
 
 ENV NODE_ENV=production \
   SUBLET_PROGRAMS=path \
@@ -21,12 +26,12 @@ ENV NODE_ENV=production \
   SUBLET_PORT=8080 \
   SUBLET_DEVICE_PORT=8883 \
   SUBLET_PUBLIC_HOST=localhost
-USER node
+# `node`, by number, so that Kubernetes can tell that it is not root.
+USER 1000:1000
 VOLUME /data
 EXPOSE 8080 8883
 HEALTHCHECK --start-period=60s \
   CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.SUBLET_PORT}/readyz`).then((r) => process.exit(r.ok ? 0 : 1))"]
 
-# Not through infra/bin, which would install the development dependencies.
-ENTRYPOINT ["node", "--import", "tsx", "infra/src/cli.ts"]
+ENTRYPOINT ["sublet"]
 CMD ["start", "--no-build", "--empty"]

@@ -1,4 +1,5 @@
 # Sublet for systems where `npm start` cannot run the stack. See docs/running.md.
+# For production there is compose.production.yaml.
 name: sublet
 
 services:
@@ -26,6 +27,10 @@ services:
       dockerfile: infra/Dockerfile
     command: start --no-build ${SUBLET_START_FLAGS---empty}
     init: true
+    # Any other setting in this file reaches Sublet too.
+    env_file:
+      - path: .env
+        required: false
     environment:
       DATABASE_URL: postgres://sublet:${SUBLET_DATABASE_PASSWORD:-}@database/sublet
       SUBLET_PORT: ${SUBLET_PORT:-8080}

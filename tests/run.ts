@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { prepareTestTools } from '@sublet/infra/firmware/test-tools';
 import { findChromium } from '@sublet/infra/programs/chromium';
+import { findCompose, findHelm } from '@sublet/infra/programs/deployment-tools';
 import { findPrograms } from '@sublet/infra/programs/programs';
 import { buildDashboard } from '@sublet/infra/stack/dashboard';
 import { neutralEnv } from '@sublet/infra/stack/temporary';
@@ -61,6 +62,12 @@ async function firmwareTools(): Promise<Tally> {
   return tally(true);
 }
 
+async function deploymentTools(): Promise<Tally> {
+  await findCompose(console.log);
+  await findHelm(console.log);
+  return tally(true);
+}
+
 /** Side by side, as each keeps only one core busy. */
 async function lintAndTypes(): Promise<Tally> {
   const checks = ['lint', 'typecheck'].map((script) => succeeds('npm', ['run', script]));
@@ -95,6 +102,7 @@ const firmwareFiles = (filters.length > 0 ? filters : ['']).map((name) => `tests
 const parts = new Map<string, Record<string, () => Promise<Tally>>>();
 parts.set('all', {
   'Firmware tools': firmwareTools,
+  'Deployment tools': deploymentTools,
   Build: build,
   'Lint and types': lintAndTypes,
   'Unit and integration tests': () => vitest([]),
