@@ -65,24 +65,24 @@ async function openServices(config: Config, { keep }: Parts) {
 }
 
 function startJobs(services: Services, { keep }: Parts): void {
-      keep(startJournalFolding(services));
-      startControlJobs(services).forEach(keep);
-      startAlertJobs(services).forEach(keep);
-      keep(startStandingPlacements(services));
-      keep(startStepMerging(services));
-      keep(startProgramUpkeep(services));
-      keep(startRolloutEngine(services));
-      keep(startChunkServer(services));
-      keep(startAccessSweep(services));
-      keep(startRevocationEnforcement(services));
-      keep(startRetention(services));
-      const tasks = [
-        mailTask(services, billingMailPreparers),
-        ...billingTasks(services),
-        movedToRoundRobinTask(services.db),
-        ...webhookTasks(services),
-      ];
-      keep(startJobRunner(services, tasks));
+  keep(startJournalFolding(services));
+  startControlJobs(services).forEach(keep);
+  startAlertJobs(services).forEach(keep);
+  keep(startStandingPlacements(services));
+  keep(startStepMerging(services));
+  keep(startProgramUpkeep(services));
+  keep(startRolloutEngine(services));
+  keep(startChunkServer(services));
+  keep(startAccessSweep(services));
+  keep(startRevocationEnforcement(services));
+  keep(startRetention(services));
+  const tasks = [
+    mailTask(services, billingMailPreparers),
+    ...billingTasks(services),
+    movedToRoundRobinTask(services.db),
+    ...webhookTasks(services),
+  ];
+  keep(startJobRunner(services, tasks));
 }
 
 function ingestFault(ingest: Ingest): string | undefined {
@@ -104,7 +104,10 @@ function serve(services: Services, currentIngest: () => Ingest | undefined) {
  * Starts the roles that the configuration names. It answers probes from the first moment, and
  * resolves once the database is ready. `signal` ends the wait for that.
  */
-export async function startApi(config: Config, signal = new AbortController().signal): Promise<Api> {
+export async function startApi(
+  config: Config,
+  signal = new AbortController().signal,
+): Promise<Api> {
   const foundations = new Parts();
   const workers = new Parts();
   let ingest: Ingest | undefined;

@@ -1,4 +1,5 @@
 import { timeSeriesTables } from './metering/store/rollups.ts';
+import { SetupError } from './platform/config.ts';
 import { isDatabaseUnavailable } from './platform/database.ts';
 import { migrateJobQueue } from './platform/jobs/runner.ts';
 import { migrate } from './platform/migrate.ts';
@@ -22,8 +23,9 @@ export async function prepareDatabase(services: Services, signal: AbortSignal): 
       await prepare(services);
       return;
     } catch (error) {
-      if (!isDatabaseUnavailable(error)) throw error;
-      services.log.warn({ err: error }, 'Waiting for the database');
+      const cause = error instanceof SetupError ? error.cause : error;
+      if (!isDatabaseUnavailable(cause)) throw error;
+      services.log.warn({ err: cause }, 'Waiting for the database');
     }
     await pause(RETRY_MS, signal);
     signal.throwIfAborted();

@@ -1,7 +1,8 @@
 import { remindOfOverdueInvoices } from '@sublet/api/billing/schedule/reminders';
 import { inSnapshot } from '@sublet/api/platform/database';
+import { applyRetention } from '@sublet/api/operations/retention/job';
 import { queueMail } from '@sublet/api/platform/mail/outbox';
-import { deliverWebhook, forgetOldDeliveries } from '@sublet/api/webhooks/deliver';
+import { deliverWebhook } from '@sublet/api/webhooks/deliver';
 import { emitEvent } from '@sublet/api/webhooks/emit';
 import { post } from '@sublet/api/webhooks/post';
 import { eventType } from '@sublet/schemas/http/webhooks';
@@ -139,9 +140,9 @@ test('a delivery is given up, can be sent again, and leaves the log when old', a
   await app.api.post(`/webhooks/${hook.id}/deliveries/${id}/resend`);
   await expect.poll(latest).toMatchObject({ id, state: 'delivered' });
 
-  await forgetOldDeliveries(app.db, new Date(Date.now() + 29 * DAY_MS));
+  await applyRetention(app.db, new Date(Date.now() + 29 * DAY_MS));
   expect(await log()).toHaveLength(1);
-  await forgetOldDeliveries(app.db, new Date(Date.now() + 31 * DAY_MS));
+  await applyRetention(app.db, new Date(Date.now() + 31 * DAY_MS));
   expect(await log()).toEqual([]);
 });
 

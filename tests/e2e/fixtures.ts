@@ -10,6 +10,9 @@ export const test = base.extend({
   /** Tests that give the same name share an installation. */
   installation: ['shared', { scope: 'worker', option: true }],
 
+  /** Whether the page may be answered with a 503. */
+  expectsOutage: [false, { option: true }],
+
   sublet: [
     async ({ installation }, use) => {
       const sublet = await base.step(`Start the ${installation} installation`, () => startSublet());
@@ -22,10 +25,11 @@ export const test = base.extend({
   baseURL: ({ sublet }, use) => use(sublet.url),
 
   /** Fails any test whose page logs an error or asks another host for anything. */
-  async page({ page, sublet }, use) {
+  async page({ page, sublet, expectsOutage }, use) {
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('console', (message) => {
+      if (expectsOutage && message.text().includes('status of 503')) return;
       if (message.type() === 'error' && !LOGGED_BY_THE_BROWSER.test(message.text())) {
         faults.push(message.text());
       }

@@ -27,6 +27,7 @@ const pages = {
   '/plans/editor/new': 'Total before tax',
   '/settings/company': 'Payment instructions',
   '/settings': 'Change password',
+  '/settings/system': 'Last applied',
   '/settings/users': 'Active',
   '/settings/tokens': 'access.json',
   '/settings/audit?subject=roof-1': 'device.enrol',

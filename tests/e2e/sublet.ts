@@ -40,6 +40,7 @@ export async function startSublet(settings: Record<string, string> = {}) {
 
   return {
     url,
+    dataDir,
     mqttUrl,
     token,
     api,

@@ -1,10 +1,11 @@
 import { type AuditQuery, auditEntry, auditQuery } from '@sublet/schemas/http/audit';
-import { pageOf } from '@sublet/schemas/http/common';
+import { keptFrom as keptFromField, pageOf } from '@sublet/schemas/http/common';
 import { sql } from 'kysely';
 import { z } from 'zod';
 import type { Database } from '../platform/database.ts';
 import { readCursor, toPage } from '../platform/http/paging.ts';
 import { route } from '../platform/http/route.ts';
+import { keptFrom } from '../platform/kept-from.ts';
 
 const entryId = z.string().regex(/^\d{1,18}$/);
 
@@ -32,13 +33,13 @@ const listAuditEntries = route({
   path: '/audit',
   permission: 'audit.read',
   query: auditQuery,
-  answer: pageOf(auditEntry),
+  answer: pageOf(auditEntry).extend({ keptFrom: keptFromField }),
   async handle({ query, db }) {
     const rows = await matchingEntries(db, query)
       .orderBy('id', 'desc')
       .limit(query.limit + 1)
       .execute();
-    return toPage(rows, query.limit, {
+    const page = toPage(rows, query.limit, {
       keyOf: (row) => row.id,
       present: (row) => ({
         id: row.id,
@@ -50,6 +51,7 @@ const listAuditEntries = route({
         details: auditEntry.shape.details.parse(row.details),
       }),
     });
+    return { ...page, keptFrom: await keptFrom(db, 'audit', query.from) };
   },
 });
 

@@ -36,4 +36,3 @@ export class Probe {
     this.session = undefined;
   }
 }
-

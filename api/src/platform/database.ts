@@ -77,8 +77,10 @@ export function sqlStateOf(error: unknown): string | undefined {
 }
 
 const UNAVAILABLE_SQL_STATES = new RegExp(`^(08|53|57P|58|${READ_ONLY})`);
-const NETWORK_CODES = /^(ECONN(REFUSED|RESET)|EPIPE|ETIMEDOUT|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN)$/;
-const DRIVER_MESSAGES = /Connection terminated|timeout exceeded when|^timeout expired|not queryable/;
+const NETWORK_CODES =
+  /^(ECONN(REFUSED|RESET)|EPIPE|ETIMEDOUT|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN)$/;
+const DRIVER_MESSAGES =
+  /Connection terminated|timeout exceeded when|^timeout expired|not queryable/;
 
 /** The database is down, overloaded or unable to write: the same call may work later. */
 export function isDatabaseUnavailable(error: unknown): boolean {
@@ -86,6 +88,5 @@ export function isDatabaseUnavailable(error: unknown): boolean {
   if (sqlState !== undefined) return UNAVAILABLE_SQL_STATES.test(sqlState);
   if (!(error instanceof Error)) return false;
   if ('code' in error && NETWORK_CODES.test(String(error.code))) return true;
-  if (error.message === POOL_IS_FULL || DRIVER_MESSAGES.test(error.message)) return true;
-  return isDatabaseUnavailable(error.cause);
+  return error.message === POOL_IS_FULL || DRIVER_MESSAGES.test(error.message);
 }

@@ -30,16 +30,16 @@ export async function keptFrom(db: Database, record: CutRecord, from?: Date | st
     .selectFrom('retention')
     .select(`${record}_kept_from as start`)
     .executeTakeFirstOrThrow();
-  return start && new Date(from ?? 0) < start ? start.toISOString() : null;
+  return start && new Date(from ?? 0) < start ? start.toISOString() : undefined;
 }
 
 /** A timeline is made of the device's events and of the audit log. */
-export async function timelineKeptFrom(db: Database, deviceId: string): Promise<string | null> {
-  const cut = await db
-    .selectFrom('device_event_cuts')
-    .select('kept_from')
-    .where('device_id', '=', deviceId)
-    .executeTakeFirst();
-  const auditStart = await keptFrom(db, 'audit', cut?.kept_from);
-  return auditStart ?? cut?.kept_from.toISOString() ?? null;
+export async function timelineKeptFrom(db: Database, deviceId: string) {
+  const { enrolled_at, kept_from } = await db
+    .selectFrom('devices')
+    .leftJoin('device_event_cuts', 'device_event_cuts.device_id', 'devices.id')
+    .select(['enrolled_at', 'kept_from'])
+    .where('id', '=', deviceId)
+    .executeTakeFirstOrThrow();
+  return (await keptFrom(db, 'audit', kept_from ?? enrolled_at)) ?? kept_from?.toISOString();
 }

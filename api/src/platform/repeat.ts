@@ -16,7 +16,8 @@ export function repeat(
   work: (signal: AbortSignal) => Promise<unknown>,
 ): Running {
   const stopping = new AbortController();
-  const countFailures = (more: number) => failuresByLoop.set(name, (failuresByLoop.get(name) ?? 0) + more);
+  const countFailures = (more: number) =>
+    failuresByLoop.set(name, (failuresByLoop.get(name) ?? 0) + more);
   countFailures(0);
 
   async function loop(): Promise<void> {

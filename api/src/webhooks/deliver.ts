@@ -1,6 +1,6 @@
 import { sql, type Updateable } from 'kysely';
 import type { Database, Tables } from '../platform/database.ts';
-import { scheduledTask, type Task, taskFor } from '../platform/jobs/queue.ts';
+import { type Task, taskFor } from '../platform/jobs/queue.ts';
 import { announce } from '../platform/live.ts';
 import type { Services } from '../platform/services.ts';
 import { deliverJob, handOverJob, scheduleDelivery } from './emit.ts';
@@ -10,7 +10,6 @@ import { signatureHeaders } from './rules/signature.ts';
 
 /** So an endpoint that hangs keeps the others waiting once a minute, not once an event. */
 const REST_AFTER_TIMEOUT_MS = 60_000;
-const LOG_DAYS = 30;
 
 type Sender = Pick<Services, 'db' | 'config'>;
 type Progress = Updateable<Tables['webhook_deliveries']>;
@@ -74,20 +73,9 @@ export async function deliverWebhook({ db, config }: Sender, id: string, now: Da
   await record(db, id, progressAfter(outcome, due.attempts + 1, now));
 }
 
-export async function forgetOldDeliveries(db: Database, now: Date): Promise<void> {
-  await db
-    .deleteFrom('webhook_deliveries')
-    .where('state', '!=', 'queued')
-    .where('created_at', '<', sql<Date>`${now}::timestamptz - make_interval(days => ${LOG_DAYS})`)
-    .execute();
-}
-
 export function webhookTasks(sender: Sender): Task[] {
   return [
     taskFor(handOverJob, ({ id }) => scheduleDelivery(sender.db, id, new Date())),
     taskFor(deliverJob, ({ id }) => deliverWebhook(sender, id, new Date())),
-    scheduledTask('forget_old_deliveries', '25 3 * * *', (now) =>
-      forgetOldDeliveries(sender.db, now),
-    ),
   ];
 }

@@ -32,8 +32,9 @@ export function pageOf<Item extends z.ZodType>(item: Item) {
   return z.object({ items: z.array(item), nextCursor: z.string().nullable() });
 }
 
-export const keptFrom = instant.nullable().meta({
-  description: 'Set when retention has removed part of what was asked for: all before this time.',
+export const keptFrom = instant.optional().meta({
+  description:
+    'Present when retention has removed part of what was asked for: all before this time.',
 });
 
 export const fieldError = z.object({

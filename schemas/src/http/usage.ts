@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { deviceId, id } from '../ids.ts';
-import { instant, instantInput, wholeDecimal } from './common.ts';
+import { instant, instantInput, keptFrom, wholeDecimal } from './common.ts';
 
 export const interval = z.enum(['hour', 'day', 'week', 'month', 'year']);
 export type Interval = z.infer<typeof interval>;
@@ -36,6 +36,7 @@ const range = z.object({
   interval,
   timeZone: z.string(),
   buckets: z.array(instant).meta({ description: 'When each point begins.' }),
+  keptFrom,
 });
 
 export const usageExportQuery = rangeQuery.extend({

@@ -47,6 +47,10 @@ const topicsByResource: Record<string, string[] | undefined> = {
   webhooks: ['webhooks'],
   plans: ['billing', 'fleet'],
   prices: [],
+  status: [],
+  // No event has the topic `presence`: its timer does.
+  system: ['presence'],
+  retention: ['audit', 'repricing'],
   company: ['billing'],
   // No event has the topic `repricing`: a slow timer does.
   revenue: ['billing', 'repricing'],
@@ -146,7 +150,7 @@ function follow(report: (liveness: Liveness) => void): () => void {
 
   const polling = setInterval(() => {
     if (document.hidden) return;
-    refreshTopics(['devices']);
+    refreshTopics(['devices', 'presence']);
     void queryClient.refetchQueries(
       { type: 'active', predicate: ({ state }) => isOutage(state.error) },
       { cancelRefetch: false },

@@ -93,6 +93,7 @@ const routeTree = root.addChildren([
       'webhooks.manage',
       () => import('../features/webhooks/webhooks-page.tsx'),
     ),
+    page('/settings/system', 'system.manage', () => import('../features/system/system-page.tsx')),
     page('/settings/audit', 'audit.read', () => import('../features/settings/audit-page.tsx')),
     // The shell asks for a sign-in at any address, so this one has only to lead home.
     shellRoute('/sign-in', () => <Navigate to="/" replace />),

@@ -1,8 +1,10 @@
 import { Box, Burger } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
 import { type Liveness, useLiveUpdates } from '../api/live.ts';
+import { useOutage } from '../api/outage.ts';
 import { formatTime } from '../lib/time.ts';
 import { Brand } from '../ui/brand.tsx';
+import { OutageNotice } from '../ui/outage-notice.tsx';
 import { Dot, Notice, type Tone } from '../ui/status.tsx';
 import { AccountMenu } from './account-menu.tsx';
 import { Navigation } from './navigation.tsx';
@@ -16,8 +18,9 @@ const livenessLooks: Record<Liveness['state'], { label: string; tone: Tone }> = 
 
 export function Shell({ children }: { children: ReactNode }) {
   const liveness = useLiveUpdates();
+  const outage = useOutage();
   const [isMenuOpen, setIsMenuOpen] = useState(false);
-  const { label, tone } = livenessLooks[liveness.state];
+  const { label, tone } = livenessLooks[outage ? 'stale' : liveness.state];
 
   return (
     <div className={classes.shell}>
@@ -46,7 +49,12 @@ export function Shell({ children }: { children: ReactNode }) {
         </div>
       </header>
       <main id="content" tabIndex={-1} className={classes.main}>
-        {liveness.state === 'stale' && (
+        {outage && (
+          <Box className={classes.stale}>
+            <OutageNotice outage={outage} />
+          </Box>
+        )}
+        {!outage && liveness.state === 'stale' && (
           <Box className={classes.stale}>
             <Notice tone="warn" title="This page is stale.">
               It has had no update since {formatTime(liveness.sinceMs, 'exact')}, and catches up by

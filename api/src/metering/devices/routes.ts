@@ -1,8 +1,9 @@
-import { pageOf, pageQuery } from '@sublet/schemas/http/common';
+import { keptFrom, pageOf, pageQuery } from '@sublet/schemas/http/common';
 import { deviceState, overview, timelineEntry } from '@sublet/schemas/http/device-state';
 import { deviceId } from '@sublet/schemas/ids';
 import { z } from 'zod';
 import { route } from '../../platform/http/route.ts';
+import { timelineKeptFrom } from '../../platform/kept-from.ts';
 import { readOverview } from './overview.ts';
 import { readDeviceState } from './state.ts';
 import { readTimeline } from './timeline.ts';
@@ -42,8 +43,11 @@ const getDeviceTimeline = route({
   permission: 'fleet.read',
   params,
   query: pageQuery,
-  answer: pageOf(timelineEntry),
-  handle: ({ db, params, query }) => readTimeline(db, params.id, query),
+  answer: pageOf(timelineEntry).extend({ keptFrom }),
+  handle: async ({ db, params, query }) => ({
+    ...(await readTimeline(db, params.id, query)),
+    keptFrom: await timelineKeptFrom(db, params.id),
+  }),
 });
 
 export const deviceStateRoutes = [getOverview, getDeviceState, getDeviceTimeline];

@@ -9,8 +9,9 @@ import {
 import type { Database } from '../../platform/database.ts';
 import type { Actor } from '../../platform/http/actor.ts';
 import { type CsvRow, sendCsv } from '../../platform/http/csv-download.ts';
-import { notFound } from '../../platform/http/problem.ts';
+import { invalidField, notFound } from '../../platform/http/problem.ts';
 import { route } from '../../platform/http/route.ts';
+import { keptFrom } from '../../platform/kept-from.ts';
 import { readActivity } from './activity.ts';
 import { isoDay, presentRange, type Range, resolveRange } from './buckets.ts';
 import { readUsage, type ScopedFilter, usageCells } from './usage.ts';
@@ -38,6 +39,12 @@ async function scoped<Filter extends UsageFilter>(db: Database, actor: Actor, fi
   return { ...filter, tenant: tenantId, forTenant: true };
 }
 
+/** Only figures by device are ever removed. */
+async function cutIn(db: Database, query: { from: Date; device?: string; groupBy?: string }) {
+  const needsDevices = query.device !== undefined || query.groupBy === 'device';
+  return needsDevices ? keptFrom(db, 'device_usage', query.from) : undefined;
+}
+
 async function* exportRows(db: Database, filter: ScopedFilter, range: Range, now: Date) {
   const { buckets, to } = presentRange(range);
   const cells = db
@@ -60,7 +67,10 @@ const getUsage = route({
   permission: 'usage.read',
   query: usageQuery,
   answer: usage,
-  handle: async ({ db, actor, query, now }) => readUsage(db, await scoped(db, actor, query), now),
+  handle: async ({ db, actor, query, now }) => ({
+    ...(await readUsage(db, await scoped(db, actor, query), now)),
+    keptFrom: await cutIn(db, query),
+  }),
 });
 
 const exportUsage = route({
@@ -76,10 +86,14 @@ const exportUsage = route({
   async handle({ db, actor, query, now, response }) {
     const filter = await scoped(db, actor, query);
     const range = resolveRange(filter);
+    // A file has no place for a warning.
+    const start = await cutIn(db, filter);
+    if (start) throw invalidField('from', `usage by device is kept only from ${start}`);
     await sendCsv(response, {
       name: `usage-by-${filter.groupBy}-${isoDay(range.fromMs)}.csv`,
       header: ['from', 'to', filter.groupBy, 'name', 'ticks'],
       rows: exportRows(db, filter, range, now),
+      tenantId: actor.tenantId,
     });
   },
 });
@@ -93,7 +107,10 @@ const getActivity = route({
   permission: 'fleet.read',
   query: activityQuery,
   answer: activity,
-  handle: ({ db, query, now }) => readActivity(db, query, now),
+  handle: async ({ db, query, now }) => ({
+    ...(await readActivity(db, query, now)),
+    keptFrom: await cutIn(db, query),
+  }),
 });
 
 export const usageRoutes = [getUsage, exportUsage, getActivity];

@@ -59,7 +59,11 @@ export function readProcess(readings: Readings, { config, health, broker }: Serv
     'Messages that the broker has dropped since it started, because a queue was full.',
     broker.droppedMessages(),
   );
-  readings.add('loop_failures_total', 'Failed rounds of background work.', by('loop', failuresByLoop));
+  readings.add(
+    'loop_failures_total',
+    'Failed rounds of background work.',
+    by('loop', failuresByLoop),
+  );
 }
 
 export function readIngest(readings: Readings, ingest: Ingest): void {
@@ -83,7 +87,11 @@ export function readStored(readings: Readings, stored: StoredFigures): void {
   );
   readings.add('holds', 'Held reports that await review.', stored.holds);
   readings.add('held_ticks', 'Ticks in those reports.', stored.heldTicks);
-  readings.add('desired_outbox', 'Devices whose state is yet to be published.', stored.desiredOutbox);
+  readings.add(
+    'desired_outbox',
+    'Devices whose state is yet to be published.',
+    stored.desiredOutbox,
+  );
   readings.add('jobs', 'Jobs in the queue.', by('state', Object.entries(jobs)));
   readings.add('jobs_oldest_queued_seconds', 'The longest wait of a due job.', oldestQueuedSeconds);
   if (stored.retentionRanAt) {

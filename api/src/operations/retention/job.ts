@@ -6,7 +6,12 @@ import { repeat } from '../../platform/repeat.ts';
 import type { Running, Services } from '../../platform/services.ts';
 import type { Sweep } from './batches.ts';
 import { thinDeviceUsage } from './device-usage.ts';
-import { removeAuditEntries, removeDeviceEvents, removeFailedJobs, removeWhere } from './records.ts';
+import {
+  removeAuditEntries,
+  removeDeviceEvents,
+  removeFailedJobs,
+  removeWhere,
+} from './records.ts';
 import { readSettings, RUN_EVERY_MS } from './settings.ts';
 import { usageCutoff } from './usage-cutoff.ts';
 
@@ -82,6 +87,7 @@ export function startRetention({ config, db, log }: Services): Running {
   }
 
   return repeat({ name: 'Retention', restMs: LOOK_EVERY_MS, log }, async (stopping) => {
-    if (await isDue()) await whileHoldingLock(config.databaseUrl, 'sublet:retention', stopping, run);
+    if (await isDue())
+      await whileHoldingLock(config.databaseUrl, 'sublet:retention', stopping, run);
   });
 }

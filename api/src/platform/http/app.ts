@@ -54,7 +54,11 @@ function dashboard(): Router {
 }
 
 /** Every process answers probes and scrapes; only one that is given `api` serves anything else. */
-export function createApp(config: Config, inEveryRole: RequestHandler[], api: Router | undefined): Express {
+export function createApp(
+  config: Config,
+  inEveryRole: RequestHandler[],
+  api: Router | undefined,
+): Express {
   const app = express();
   app.set('trust proxy', config.trustedProxies);
   app.set('etag', false);

@@ -3,10 +3,14 @@ import { type Permission, roleMay } from '@sublet/schemas/permissions';
 import { pause } from '../repeat.ts';
 import type { Authenticate } from './actor.ts';
 import { noteRequest } from './request-log.ts';
+import { Places } from './places.ts';
 import { type Route, route } from './route.ts';
 
 const FLUSH_EVERY_MS = 250;
 const HEARTBEAT_EVERY_MS = 5000;
+
+// Each stream costs a query at every heartbeat.
+const streams = new Places(100, "of this user's streams");
 
 const permissionToHear: Record<LiveTopic, Permission> = {
   usage: 'usage.read',
@@ -39,6 +43,7 @@ export function liveRoute(authenticate: Authenticate): Route {
     permission: 'account.own',
     streams: 'text/event-stream',
     async handle({ actor, services, request, response }) {
+      const freePlace = streams.take(actor.userId);
       noteRequest(response, { isEndless: true });
       const closed = new AbortController();
       response.on('close', () => closed.abort());
@@ -72,6 +77,7 @@ export function liveRoute(authenticate: Authenticate): Route {
         }
       } finally {
         unsubscribe();
+        freePlace();
       }
       response.end();
     },

@@ -78,7 +78,12 @@ function asFailure(error: unknown): Problem {
 
 // Express knows an error handler by its four parameters.
 // eslint-disable-next-line @typescript-eslint/no-unused-vars
-export const answerWithProblem: ErrorRequestHandler = (error: unknown, _request, response, _next) => {
+export const answerWithProblem: ErrorRequestHandler = (
+  error: unknown,
+  _request,
+  response,
+  _next,
+) => {
   const refusal = error instanceof Problem ? error : fromExpress(error);
   if (!refusal) noteRequest(response, { error });
   if (response.headersSent) {

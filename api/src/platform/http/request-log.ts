@@ -40,7 +40,10 @@ function levelOf(status: number, { isRoutine, error }: Notes) {
 }
 
 /** Gives each request an id, and one line when it ends. */
-export function logRequests(log: Logger, onServed: (served: ServedRequest) => void): RequestHandler {
+export function logRequests(
+  log: Logger,
+  onServed: (served: ServedRequest) => void,
+): RequestHandler {
   return (request, response, next) => {
     const requestId = randomUUID();
     const startedAtMs = performance.now();

@@ -41,7 +41,11 @@ async function readBody(route: Route, request: Request, response: Response) {
 }
 
 export function createRouter(routes: Route[], services: Services, authenticate: Authenticate) {
-  async function admit(route: Route, request: Request, response: Response): Promise<Actor | undefined> {
+  async function admit(
+    route: Route,
+    request: Request,
+    response: Response,
+  ): Promise<Actor | undefined> {
     const refusal = route.answersInOutage ? undefined : services.health.refusal();
     if (refusal) throw new Problem(503, `${refusal} Try again shortly.`);
     if (route.permission === 'public') return undefined;

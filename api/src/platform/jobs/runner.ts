@@ -122,7 +122,8 @@ export function startJobRunner(services: Services, tasks: Task[]): Running {
 
   const parts = [
     repeat({ name: 'The job queue', restMs: RESTART_MS, log }, (stopping) =>
- withConnection(services, (connection) => runUntil(stopping, connection))),
+      withConnection(services, (connection) => runUntil(stopping, connection)),
+    ),
     repeat({ name: 'Releasing jobs', restMs: LEASE_CHECK_MS, log }, () => releaseAbandonedJobs(db)),
   ];
   return {

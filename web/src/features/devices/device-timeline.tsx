@@ -6,6 +6,7 @@ import { sentenceCase } from '../../lib/format.ts';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
 import { describeTrap } from '../../ui/domain/trap-words.ts';
 import { Muted, Time } from '../../ui/figures.tsx';
+import { KeptFromNotice } from '../../ui/kept-from-notice.tsx';
 import { Panel } from '../../ui/panel.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { Dot, type Tone } from '../../ui/status.tsx';
@@ -107,6 +108,9 @@ export function DeviceTimeline({ id }: { id: string }) {
           </Empty>
         }
       />
+      {!entries.paging.next && (
+        <KeptFromNotice keptFrom={entries.answer?.keptFrom} what="Events" inset />
+      )}
     </Panel>
   );
 }

@@ -10,6 +10,7 @@ import { type Column, DataTable } from '../../ui/data-table.tsx';
 import { type Closable, Dialog, DialogButton } from '../../ui/dialogs.tsx';
 import { Muted, Time } from '../../ui/figures.tsx';
 import { SearchFilter } from '../../ui/filters.tsx';
+import { KeptFromNotice } from '../../ui/kept-from-notice.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Facts, Panel } from '../../ui/panel.tsx';
 import { RangePicker } from '../../ui/range-picker.tsx';
@@ -96,6 +97,7 @@ export default function AuditPage() {
         <SearchFilter name="subject" label="Subject id" width={200} />
       </Group>
       <Panel flush>
+        <KeptFromNotice keptFrom={entries.answer?.keptFrom} what="Entries" inset />
         <DataTable
           label="Audit log"
           source={entries}

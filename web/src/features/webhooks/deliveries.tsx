@@ -107,7 +107,7 @@ export function Deliveries({ webhook }: { webhook: Webhook }) {
       source={deliveries}
       columns={columns}
       rowKey={({ id }) => id}
-      empty={<Empty icon={IconSend} title="Nothing sent in the last 30 days" />}
+      empty={<Empty icon={IconSend} title="Nothing sent lately" />}
     />
   );
 }

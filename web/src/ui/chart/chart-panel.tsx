@@ -4,6 +4,8 @@ import type { ReactNode } from 'react';
 import { sum } from '../../lib/format.ts';
 import { useUrlState } from '../../lib/url-state.ts';
 import { type Column, Table } from '../data-table.tsx';
+import { Muted } from '../figures.tsx';
+import { KeptFromNotice } from '../kept-from-notice.tsx';
 import { Panel } from '../panel.tsx';
 import { Empty, Loaded, type Source } from '../states.tsx';
 import { bucketName, durationUnit, type Series, type TimeAxis, type Unit } from './model.ts';
@@ -21,11 +23,17 @@ function FigureTable({
 }) {
   const { axis, series, unit } = drawing;
 
+  function isRemoved(index: number): boolean {
+    const end = axis.buckets[index + 1] ?? axis.to;
+    return axis.keptFrom !== undefined && end !== undefined && end <= axis.keptFrom;
+  }
+
   function figures(header: string, summed: Series[]): Column<[number, string]> {
     return {
       header,
       kind: 'figure',
       cell([index]) {
+        if (isRemoved(index)) return <Muted>Not kept</Muted>;
         const value = sum(summed.map(({ points }) => points[index] ?? 0));
         return (
           <data value={String(value)} title={unit.exact?.(value)}>
@@ -95,14 +103,22 @@ export function ChartPanel({
         </>
       }
     >
+      <KeptFromNotice keptFrom={axis?.keptFrom} what="Figures by device" inset={asTable} />
       <div style={{ minHeight: height + 26, alignContent: hasFigures ? undefined : 'center' }}>
         <Loaded source={source}>
           {(data) =>
             hasFigures ? (
               <View label={title} height={height} drawing={{ ...data, unit }} />
             ) : (
-              <Empty icon={IconChartBar} title="Nothing in this range">
-                Figures appear here within moments of a device reporting them.
+              <Empty
+                icon={IconChartBar}
+                title={
+                  data.axis.keptFrom ? 'Nothing is kept for this range' : 'Nothing in this range'
+                }
+              >
+                {data.axis.keptFrom
+                  ? 'A bill still opens to its devices and days.'
+                  : 'Figures appear here within moments of a device reporting them.'}
               </Empty>
             )
           }

@@ -12,6 +12,9 @@ export interface TimeAxis {
   buckets: string[];
   interval: 'hour' | 'day' | 'week' | 'month' | 'year';
   timeZone: string;
+  to?: string;
+  /** Present when retention has removed the range's figures before this time. */
+  keptFrom?: string;
 }
 
 export interface Unit {

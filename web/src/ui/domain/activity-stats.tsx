@@ -1,5 +1,6 @@
 import type { Schemas } from '../../api/client.ts';
 import { formatShare, sum } from '../../lib/format.ts';
+import { formatTime } from '../../lib/time.ts';
 import { Count, Duration, Muted, Ticks } from '../figures.tsx';
 import type { Source } from '../states.tsx';
 import { Stat, Stats } from '../stats.tsx';
@@ -8,7 +9,9 @@ export function ActivityStats({ source }: { source: Source<Schemas['Activity']> 
   const { data } = source;
   const missing = source.error ? <Muted /> : undefined;
   const allMs = data ? sum([data.leasedMs.total, data.idleMs.total, data.sleepMs.total]) : 0n;
-  const share = (part: { total: string }) => `${formatShare(part.total, allMs)} of device time`;
+  const sinceCut = data?.keptFrom && `Kept only from ${formatTime(data.keptFrom, 'date')}`;
+  const share = (part: { total: string }) =>
+    sinceCut ?? `${formatShare(part.total, allMs)} of device time`;
 
   return (
     <Stats>
@@ -30,7 +33,7 @@ export function ActivityStats({ source }: { source: Source<Schemas['Activity']> 
       <Stat
         label="Wake cycles"
         value={data ? <Count value={data.wakeCycles.total} /> : missing}
-        note="Wakes from deep sleep"
+        note={sinceCut ?? 'Wakes from deep sleep'}
       />
     </Stats>
   );

@@ -65,9 +65,14 @@ function Share({ row, total, withBar }: { row: Row; total: string; withBar: bool
 export function UsageTable({ source, full = false }: { source: UsageSource; full?: boolean }) {
   return (
     <Loaded source={source}>
-      {({ usage: { groupBy, series, others, total }, series: charted }) => {
+      {({ usage: { groupBy, series, others, total, keptFrom }, series: charted }) => {
         if (series.length === 0) {
-          return <Empty icon={IconChartBar} title="No usage in this range" />;
+          return (
+            <Empty
+              icon={IconChartBar}
+              title={keptFrom ? 'No usage is kept for this range' : 'No usage in this range'}
+            />
+          );
         }
 
         const rows: Row[] = series.map((one) => ({
