@@ -56,6 +56,14 @@ test('the largest groups get a series, and the rest are summed', async () => {
   });
 });
 
+test('devices past the limit are summed too, by day and within the filter', async () => {
+  expect(await usage(`${AROUND_CHANGE}&groupBy=device&tenant=noise-co&limit=1`)).toMatchObject({
+    total: { ticks: '710', points: ['240', '230', '240'] },
+    series: [{ key: 'shared', ticks: '497', points: ['168', '161', '168'] }],
+    others: { groups: 1, ticks: '213', points: ['72', '69', '72'] },
+  });
+});
+
 test.each([
   ['tenant=noise-co', '2400'],
   ['task=air', '240000'],

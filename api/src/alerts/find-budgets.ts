@@ -1,5 +1,5 @@
 import { monthInWords, monthOf } from '@sublet/schemas/months';
-import { readAmountToDate } from '../billing/bills/costs.ts';
+import { readAmountsToDate } from '../billing/bills/costs.ts';
 import type { Database } from '../platform/database.ts';
 import { exact } from '../pricing/rules/exact.ts';
 import type { Finding } from './tables.ts';
@@ -10,7 +10,6 @@ const CONSEQUENCES = {
   stop: 'Its tasks are stopped.',
 };
 
-/** Prices the month of each tenant whose budget is not acting already. */
 export async function findSpentBudgets(db: Database, now: Date): Promise<Finding[]> {
   const tenants = await db
     .selectFrom('tenants')
@@ -24,9 +23,12 @@ export async function findSpentBudgets(db: Database, now: Date): Promise<Finding
     .$narrowType<{ budget: string }>()
     .execute();
 
+  if (tenants.length === 0) return [];
+
+  const amountOf = await readAmountsToDate(db, now);
   const findings: Finding[] = [];
   for (const { id, name, budget, action } of tenants) {
-    if (action === null && exact(await readAmountToDate(db, id, now)).lt(budget)) continue;
+    if (action === null && exact(amountOf(id)).lt(budget)) continue;
     findings.push({
       kind: 'budget',
       subject: id,

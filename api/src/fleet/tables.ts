@@ -67,6 +67,8 @@ declare module '../platform/database.ts' {
       enrolled_at: Generated<Date>;
       archived_at: Date | null;
     };
+    devices_with_presence: Tables['devices'] &
+      Omit<Tables['device_presence'], 'device_id' | 'overdue_at'>;
     device_certificates: {
       serial: string;
       device_id: string;

@@ -12,6 +12,12 @@ export function withinScope(tenantColumn: string, scope: TenantScope): RawBuilde
   return scope === null ? sql`true` : sql`${sql.ref(tenantColumn)} = ${scope}`;
 }
 
+/** For rows with a `task_id`. As an array, so that an index on that column is used. */
+export function isTaskInScope(scope: TenantScope): RawBuilder<SqlBool> {
+  if (scope === null) return sql`true`;
+  return sql`task_id = ANY(ARRAY(SELECT id FROM tasks WHERE tenant_id = ${scope}))`;
+}
+
 /** One parameter however long the list is: a statement can have only 65,535. */
 export function isAnyOf(column: string, values: readonly string[]): RawBuilder<SqlBool> {
   return sql`${sql.ref(column)} = ANY(${values})`;

@@ -5,6 +5,7 @@ import type {
   ProgramState,
 } from '@sublet/schemas/http/programs';
 import { type InferResult, sql } from 'kysely';
+import { countOpenPlacements } from '../fleet/placements/steps.ts';
 import type { Database } from '../platform/database.ts';
 import { pageNewestFirst } from '../platform/http/paging.ts';
 import { notFound, Problem } from '../platform/http/problem.ts';
@@ -33,9 +34,7 @@ function withDetails(programs: ReturnType<typeof visiblePrograms>) {
         SELECT min(recorded_at) FROM image_programs JOIN images ON digest = image_digest
         WHERE program_id = programs.id
       )`.as('released_at'),
-      sql<number>`(
-        SELECT count(*)::int FROM placements WHERE task_id = tasks.id AND until IS NULL
-      )`.as('deviceCount'),
+      countOpenPlacements('tasks.id').as('deviceCount'),
       sql<number>`(
         SELECT count(*)::int FROM reported_programs JOIN placements USING (device_id, task_id)
         WHERE task_id = tasks.id AND program_id = programs.id AND until IS NULL

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { firstPlacedAt } from '../../fleet/placements/steps.ts';
 import type { Database } from '../../platform/database.ts';
 import { notFound } from '../../platform/http/problem.ts';
 import { type TenantScope, withinScope } from '../../platform/queries.ts';
@@ -18,8 +19,7 @@ export async function readAccounts(db: Database, scope: TenantScope): Promise<Ac
       'archived_at',
       sql<string>`trim_scale(coalesce(tax_percent, 0))`.as('tax_rate'),
       sql<Date>`least(created_at, (
-        SELECT min(since) FROM placements JOIN tasks ON tasks.id = task_id
-        WHERE tasks.tenant_id = tenants.id
+        SELECT min(${firstPlacedAt('tasks.id')}) FROM tasks WHERE tenant_id = tenants.id
       ))`.as('opened_at'),
     ])
     .where(withinScope('tenants.id', scope))

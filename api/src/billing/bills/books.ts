@@ -48,8 +48,8 @@ export async function readAllBooks(
 
   const firstInvoiced = issued[0]?.month ?? month;
   const first = firstInvoiced < month ? firstInvoiced : month;
-  const ticks = await readTicks(db, scope, { first, last: month });
-  const reservations = await readReservations(db, scope, [month], now);
+  const ticks = await readTicks(db, scope, { first, last: month }, []);
+  const reservations = await readReservations(db, scope, [month], now, []);
 
   const measuresOf = byTenant([...ticks, ...reservations]);
   const issuedTo = byTenant(issued);

@@ -12,7 +12,7 @@ import { readCursor, toPage } from '../../platform/http/paging.ts';
 import { invalidField, notFound } from '../../platform/http/problem.ts';
 import { type Exact, exact } from '../../pricing/rules/exact.ts';
 import { type Share, split } from '../rules/shares.ts';
-import { ticksOfDraftLine, ticksOfIssuedLine } from './line-ticks.ts';
+import { ticksOfDraftLine, ticksOfDraftLineByTask, ticksOfIssuedLine } from './line-ticks.ts';
 import { type Period, periodOf, reservedIn, sumReserved } from './reservations.ts';
 
 /** A draft or an issued document. */
@@ -39,8 +39,9 @@ interface Source {
   weight: RawBuilder<string>;
 }
 
-function ticksSource({ tenantId, invoiceId }: Billed, line: BillLine): Source {
-  const rows = invoiceId ? ticksOfIssuedLine(invoiceId, line) : ticksOfDraftLine(tenantId, line);
+function ticksSource({ tenantId, invoiceId }: Billed, line: BillLine, level: Level): Source {
+  const ofDraft = level === 'task' ? ticksOfDraftLineByTask : ticksOfDraftLine;
+  const rows = invoiceId ? ticksOfIssuedLine(invoiceId, line) : ofDraft(tenantId, line);
   return {
     rows: sql`(${rows}) AS behind`,
     day: sql`${line.month}::text || to_char(day, '-FM00')`,
@@ -72,10 +73,15 @@ function pick(shares: Share[], level: Level, key: string): Share {
   return share;
 }
 
+function largestFirst(shares: Share[]): Share[] {
+  return shares
+    .map((share) => ({ share, size: exact(share.quantity).abs() }))
+    .sort((a, b) => b.size.compare(a.size))
+    .map(({ share }) => share);
+}
+
 function present(by: Level, whole: Omit<Share, 'key'>, shares: Share[], query: BreakdownQuery) {
-  const largestFirst = (a: Share, b: Share) =>
-    exact(b.quantity).abs().compare(exact(a.quantity).abs());
-  const sorted = by === 'day' ? shares : shares.toSorted(largestFirst);
+  const sorted = by === 'day' ? shares : largestFirst(shares);
   const offset = readCursor(query.cursor, z.int().min(0)) ?? 0;
   const page = toPage(sorted.slice(offset, offset + query.limit + 1), query.limit, {
     keyOf: () => offset + query.limit,
@@ -106,7 +112,7 @@ export async function readBreakdown(
     const periods = level === 'day' ? daysOf(month) : [periodOf(month)];
     const source =
       meter === 'ticks'
-        ? ticksSource(billed, line)
+        ? ticksSource(billed, line, level)
         : reservedSource(meter, periods, billed.tenantId, now);
     return split(whole, await readWeights(db, source, level, within), minorDigits(billed.currency));
   };

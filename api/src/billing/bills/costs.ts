@@ -2,13 +2,14 @@ import type { Costs } from '@sublet/schemas/http/bills';
 import { minorDigits } from '@sublet/schemas/money';
 import { monthOf } from '@sublet/schemas/months';
 import type { Database } from '../../platform/database.ts';
+import { notFound } from '../../platform/http/problem.ts';
 import { writeUnits } from '../../pricing/rules/exact.ts';
 import { linesOfMonth } from '../rules/account.ts';
 import { costsByTask } from '../rules/costs.ts';
 import { unitsIn } from '../rules/rating.ts';
-import { readAccount } from './accounts.ts';
+import { readAccount, readAccounts } from './accounts.ts';
 import { readForecast } from './forecast.ts';
-import { readMeasures } from './measures.ts';
+import { byTenant, readMeasures } from './measures.ts';
 
 /** What a month costs a tenant, whether or not it is invoiced, and without other months' corrections. */
 export async function readCosts(
@@ -34,11 +35,20 @@ export async function readCosts(
   };
 }
 
-/** The running month's own charges so far, before tax: what a budget is measured against. */
-export async function readAmountToDate(db: Database, tenantId: string, now: Date): Promise<string> {
+/**
+ * Gives the function that prices a tenant's running month so far, before tax and without
+ * corrections: what a budget is measured against. All tenants are read at once.
+ */
+export async function readAmountsToDate(db: Database, now: Date) {
   const month = monthOf(now);
-  const account = await readAccount(db, tenantId);
-  const digits = minorDigits(account.currency);
-  const lines = linesOfMonth(account, await readMeasures(db, tenantId, [month], now), month);
-  return writeUnits(unitsIn(lines, digits), digits);
+  const accounts = new Map((await readAccounts(db, null)).map((account) => [account.id, account]));
+  const measuresOf = byTenant(await readMeasures(db, null, [month], now, []));
+
+  return function amountOf(tenantId: string): string {
+    const account = accounts.get(tenantId);
+    if (!account) throw notFound('tenant', tenantId);
+    const digits = minorDigits(account.currency);
+    const lines = linesOfMonth(account, measuresOf.get(tenantId) ?? [], month);
+    return writeUnits(unitsIn(lines, digits), digits);
+  };
 }

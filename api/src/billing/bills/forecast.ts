@@ -1,5 +1,6 @@
 import { endOfMonth, monthOf } from '@sublet/schemas/months';
 import { sql } from 'kysely';
+import { countOpenPlacements, firstPlacedAt } from '../../fleet/placements/steps.ts';
 import { DAY_MS } from '../../metering/rules/limits.ts';
 import { resolveRange } from '../../metering/usage/buckets.ts';
 import { slicesOf, sumOf } from '../../metering/usage/rollup-query.ts';
@@ -16,10 +17,10 @@ const LOOK_BACK_MS = 7 * DAY_MS;
 interface Recent extends Pick<Measure, 'tenant' | 'task' | 'fleet'> {
   tier: string;
   ticks: string;
-  firstPlacedAt: Date;
+  placedAt: Date;
 }
 
-/** The running month as it will end, if placements stay and tasks keep their recent pace. */
+/** The running month as it will end, if placements stay and tasks keep their recent pace. Only sums by charge have a meaning. */
 export async function readForecast(
   db: Database,
   scope: TenantScope,
@@ -30,23 +31,21 @@ export async function readForecast(
   const week = resolveRange({ from, to: now, interval: 'year', timeZone: 'UTC' });
 
   const { rows } = await sql<Recent>`
-    WITH running AS (
-      SELECT tasks.id, tenant_id, tier_id, min(since) AS first_placed_at
-      FROM tasks JOIN placements ON task_id = tasks.id
-      WHERE ${withinScope('tenant_id', scope)}
-      GROUP BY tasks.id HAVING bool_or(until IS NULL)
+    WITH running AS MATERIALIZED (
+      SELECT id, tenant_id, tier_id, ${firstPlacedAt('tasks.id')} AS first_placed_at FROM tasks
+      WHERE ${withinScope('tenant_id', scope)} AND ${countOpenPlacements('tasks.id')} > 0
     )
     SELECT tenant_id AS tenant, running.id AS task, fleet_id AS fleet, running.tier_id AS tier,
-      first_placed_at AS "firstPlacedAt", ${sumOf('ticks')} AS ticks
+      first_placed_at AS "placedAt", ${sumOf('ticks')} AS ticks
     FROM ${slicesOf('usage_by_fleet', week, now)} JOIN running ON running.id = rollup.task_id
     GROUP BY 1, 2, 3, 4, 5`.execute(db);
 
-  const toCome = rows.map(({ tier, ticks, firstPlacedAt, ...subject }) => ({
+  const toCome = rows.map(({ tier, ticks, placedAt, ...subject }) => ({
     ...subject,
     month,
     charge: chargeOf(tier),
-    quantity: ticksToCome(BigInt(ticks), Math.max(week.fromMs, firstPlacedAt.getTime()), now),
+    quantity: ticksToCome(BigInt(ticks), Math.max(week.fromMs, placedAt.getTime()), now),
     preemptedTicks: 0n,
   }));
-  return [...(await readMeasures(db, scope, [month], endOfMonth(month))), ...toCome];
+  return [...(await readMeasures(db, scope, [month], endOfMonth(month), [])), ...toCome];
 }

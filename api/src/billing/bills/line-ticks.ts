@@ -1,24 +1,29 @@
 import type { BillLine } from '@sublet/schemas/http/bills';
 import { type RawBuilder, sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
+import { isTaskInScope } from '../../platform/queries.ts';
 import { correctionId } from '../rules/corrections.ts';
 import { dayInMonths } from './measures.ts';
 
 // Each query here gives the ticks behind a line, as rows of task_id, device_id, day and ticks.
 
+/** Retention moves old days from the first table to the second. */
 function counted(tenantId: string, { month, tier }: BillLine): RawBuilder<unknown> {
   return sql`
     SELECT task_id, device_id, date_part('day', day)::smallint AS day, ticks[24] AS ticks
     FROM usage_by_device
     WHERE task_id = ANY(ARRAY(SELECT id FROM tasks WHERE tenant_id = ${tenantId}))
-      AND tier_id = ${tier} AND ${dayInMonths(month, month)}`;
+      AND tier_id = ${tier} AND ${dayInMonths(month, month)}
+    UNION ALL
+    SELECT task_id, device_id, daily.day, daily.ticks
+    FROM usage_archived, unnest(days, usage_archived.ticks) AS daily (day, ticks)
+    WHERE ${isTaskInScope(tenantId)} AND tier_id = ${tier} AND month = ${`${month}-01`}::date`;
 }
 
 function frozen(which: RawBuilder<unknown>, sign: 1 | -1): RawBuilder<unknown> {
   return sql`
-    SELECT task_id, device_id, daily.day, ${sql.lit(sign)} * daily.ticks AS ticks
-    FROM invoice_ticks JOIN invoices ON invoices.id = invoice_id,
-      unnest(days, invoice_ticks.ticks) AS daily (day, ticks)
+    SELECT task_id, device_id, unnest(days) AS day, ${sql.lit(sign)} * unnest(ticks) AS ticks
+    FROM invoice_ticks JOIN invoices ON invoices.id = invoice_id
     WHERE ${which}`;
 }
 
@@ -39,6 +44,15 @@ export function ticksOfDraftLine(tenantId: string, line: BillLine): RawBuilder<u
     case 'already_billed':
       return lessBilled(tenantId, line);
   }
+}
+
+/** With only task_id and ticks, for which a month's own line needs no device's rows. */
+export function ticksOfDraftLineByTask(tenantId: string, line: BillLine): RawBuilder<unknown> {
+  if (line.correction !== null) return ticksOfDraftLine(tenantId, line);
+  return sql`
+    SELECT task_id, ticks[24] AS ticks FROM usage_by_fleet
+    WHERE ${isTaskInScope(tenantId)} AND tier_id = ${line.tier}
+      AND ${dayInMonths(line.month, line.month)}`;
 }
 
 export function ticksOfIssuedLine(invoiceId: string, line: BillLine): RawBuilder<unknown> {

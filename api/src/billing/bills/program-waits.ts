@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { type TenantScope, withinScope } from '../../platform/queries.ts';
-import { periodOf } from './reservations.ts';
+import { periodOf, waitOverlaps } from './reservations.ts';
 
 const MAX_TASKS_NAMED = 5;
 
@@ -22,7 +22,7 @@ export async function readWaitNotes(db: Database, scope: TenantScope, month: str
     FROM program_waits AS wait
     JOIN placements ON placements.id = placement_id
     JOIN tasks ON tasks.id = task_id
-    WHERE ${withinScope('tenant_id', scope)}
+    WHERE ${withinScope('tenant_id', scope)} AND ${waitOverlaps(from, to)}
       AND greatest(wait.since, placements.since, ${from})
         < least(wait.until, placements.until, ${to}, ${now})
     GROUP BY tenant_id`.execute(db);

@@ -58,7 +58,11 @@ function overMonths(earnings: Earning[], months: string[], digits: number) {
 
 function largestFirst(earnings: Earning[]): [string, Earning[]][] {
   const groups = new Map<string, Earning[]>();
-  for (const part of earnings) groups.set(part.key, [...(groups.get(part.key) ?? []), part]);
+  for (const part of earnings) {
+    const group = groups.get(part.key);
+    if (group) group.push(part);
+    else groups.set(part.key, [part]);
+  }
   return [...groups].sort(([, a], [, b]) => Number(unitsOfAll(b) - unitsOfAll(a)));
 }
 
@@ -71,8 +75,15 @@ export async function readRevenue(db: Database, query: RevenueQuery, now: Date):
   const running = monthOf(now);
   const begun = months.filter((month) => month <= running);
   const accounts = await readAccounts(db, null);
+  const measures = await readMeasures(
+    db,
+    null,
+    begun,
+    now,
+    query.groupBy === 'fleet' ? ['fleet'] : [],
+  );
   const earnings = [
-    ...earned(accounts, await readMeasures(db, null, begun, now), begun, query.groupBy),
+    ...earned(accounts, measures, begun, query.groupBy),
     ...(await readCredits(db, query)),
   ];
   const expected = months.includes(running)

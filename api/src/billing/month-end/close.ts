@@ -6,9 +6,9 @@ import type { Database } from '../../platform/database.ts';
 import { Problem } from '../../platform/http/problem.ts';
 import { announce } from '../../platform/live.ts';
 import { lastVoided } from '../bills/books.ts';
-import { type OpenDraft, readOpenDrafts } from './drafts.ts';
+import { readOpenDrafts } from './drafts.ts';
 import { finalise, requireEnded } from './finalise.ts';
-import { readWarnings } from './warnings.ts';
+import { type OpenDraft, readWarnings } from './warnings.ts';
 
 export interface Closing {
   now: Date;
@@ -23,7 +23,7 @@ async function reasonToLeave(db: Database, { account, draft }: OpenDraft, month:
   const voided = await lastVoided(db, account.id, month);
   if (voided) return `${voided} was voided, so a person should issue the next.`;
 
-  const warnings = await readWarnings(db, account, month, draft);
+  const warnings = (await readWarnings(db, month, [{ account, draft }])).get(account.id) ?? [];
   return warnings.find(({ stops }) => stops !== 'nothing')?.message;
 }
 

@@ -5,14 +5,8 @@ import { type Database, inSnapshot } from '../../platform/database.ts';
 import { readCursor, toPage } from '../../platform/http/paging.ts';
 import type { TenantScope } from '../../platform/queries.ts';
 import { readAllBooks, standingInvoices } from '../bills/books.ts';
-import type { Account } from '../rules/account.ts';
-import { type Draft, draftBill } from '../rules/draft.ts';
-import { readWarnings } from './warnings.ts';
-
-export interface OpenDraft {
-  account: Account;
-  draft: Draft;
-}
+import { draftBill } from '../rules/draft.ts';
+import { type OpenDraft, readWarnings } from './warnings.ts';
 
 /** The tenants that have something to be invoiced for in the month, and are not yet. */
 export async function readOpenDrafts(
@@ -74,9 +68,9 @@ export async function listDrafts(db: Database, query: DraftsQuery, now: Date) {
     .sort((a, b) => (a.tenant < b.tenant ? -1 : 1));
   const page = toPage(rows, limit, { keyOf: ({ tenant }) => tenant, present: (row) => row });
 
-  for (const item of page.items) {
-    const own = open.find(({ account }) => account.id === item.tenant);
-    if (own) item.warnings = await readWarnings(db, own.account, month, own.draft);
-  }
+  const listed = new Set(page.items.map(({ tenant }) => tenant));
+  const listedOpen = open.filter(({ account }) => listed.has(account.id));
+  const warningsOf = await readWarnings(db, month, listedOpen);
+  for (const item of page.items) item.warnings = warningsOf.get(item.tenant) ?? [];
   return { ...page, open: open.length, invoiced: invoiced.length };
 }

@@ -21,7 +21,7 @@ export interface Account {
   absences: { since: Date; until: Date }[];
 }
 
-/** What one task used or reserved in one fleet in one month. */
+/** What one task used or reserved in one fleet in one month. An empty task or fleet stands for all. */
 export interface Measure {
   tenant: string;
   month: string;

@@ -19,7 +19,7 @@ import { statementOf } from './statement.ts';
 export interface Books {
   account: Account;
   issued: Issued[];
-  /** Everything in the bill's month, and the ticks of each invoiced month before it. */
+  /** Everything in the bill's month, and the ticks of each invoiced month before it, by charge. */
   measures: Measure[];
   /** Notes on the bill's month: waits for programs, and changes that the tenant was told of. */
   notices: string[];

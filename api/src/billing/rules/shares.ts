@@ -2,10 +2,9 @@ import type { BillLine } from '@sublet/schemas/http/bills';
 import {
   allocate,
   type Exact,
-  exact,
   QUANTITY_DIGITS,
   unitsOf,
-  writeQuantity,
+  writeQuantityUnits,
   writeUnits,
 } from '../../pricing/rules/exact.ts';
 import { type Measure, sumBy } from './account.ts';
@@ -30,7 +29,7 @@ export function split(
 
   return weighted.map(([key], position) => ({
     key,
-    quantity: writeQuantity(exact(writeUnits(quantities[position] ?? 0n, QUANTITY_DIGITS))),
+    quantity: writeQuantityUnits(quantities[position] ?? 0n),
     amount: writeUnits(amounts[position] ?? 0n, digits),
   }));
 }

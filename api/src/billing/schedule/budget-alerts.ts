@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { type Database, inSnapshot } from '../../platform/database.ts';
 import { wasQueued, queueMail } from '../../platform/mail/outbox.ts';
 import { exact } from '../../pricing/rules/exact.ts';
-import { readCosts } from '../bills/costs.ts';
+import { readAmountsToDate, readCosts } from '../bills/costs.ts';
 import { toTenant } from '../mail/recipients.ts';
 import { money } from '../pdf/wording.ts';
 
@@ -30,16 +30,21 @@ function paragraphsOf({ tenantName, limit }: Budget, costs: Costs): string[] {
   ];
 }
 
-async function checkBudget(db: Database, budget: Budget, now: Date): Promise<void> {
+function thresholdReached(amount: string, { limit }: Budget): bigint | undefined {
+  return THRESHOLDS_PERCENT.find((percent) =>
+    exact(amount).gte(exact(limit).mul(percent).div(100n)),
+  );
+}
+
+async function checkBudget(db: Database, budget: Budget, amount: string, now: Date): Promise<void> {
   const month = monthOf(now);
+  if (thresholdReached(amount, budget) === undefined) return;
   if (await wasQueued(db, keyOf(budget, month, 100n))) return;
 
   const costs = await inSnapshot(db, (snapshot) =>
     readCosts(snapshot, budget.tenantId, month, now),
   );
-  const reached = THRESHOLDS_PERCENT.find((percent) =>
-    exact(costs.amount).gte(exact(budget.limit).mul(percent).div(100n)),
-  );
+  const reached = thresholdReached(costs.amount, budget);
   if (reached === undefined) return;
 
   const mail = {
@@ -63,10 +68,14 @@ export async function alertOnBudgets(db: Database, now: Date, log: Logger): Prom
     .where('archived_at', 'is', null)
     .$narrowType<{ limit: string }>()
     .execute();
+  if (budgets.length === 0) return;
 
+  const amountOf = await readAmountsToDate(db, now);
   for (const budget of budgets) {
-    await checkBudget(db, budget, now).catch((error: unknown) => {
+    try {
+      await checkBudget(db, budget, amountOf(budget.tenantId), now);
+    } catch (error) {
       log.error({ err: error, tenant: budget.tenantId }, 'A budget could not be checked');
-    });
+    }
   }
 }

@@ -13,8 +13,7 @@ export const isUnconfirmed = sql<boolean>`
 export function targetsWithPresence(db: Database) {
   return db
     .selectFrom('ban_targets')
-    .innerJoin('devices', 'devices.id', 'ban_targets.device_id')
-    .innerJoin('device_presence', 'device_presence.device_id', 'devices.id');
+    .innerJoin('devices_with_presence as devices', 'devices.id', 'ban_targets.device_id');
 }
 
 function selectBans(db: Database, scope: TenantScope) {

@@ -1,5 +1,5 @@
 import { monthInWords, monthOf } from '@sublet/schemas/months';
-import { readAmountToDate } from '../../billing/bills/costs.ts';
+import { readAmountsToDate } from '../../billing/bills/costs.ts';
 import { announceChangeTo } from '../../fleet/placements/changed.ts';
 import { recordAudit } from '../../platform/audit.ts';
 import type { Database } from '../../platform/database.ts';
@@ -53,8 +53,7 @@ async function decide(db: Database, tenant: string, amount: string, now: Date) {
   return { current, due: actionDue({ ...profile, amount, month: monthOf(now) }, current) };
 }
 
-async function enforceBudget(db: Database, tenant: string, now: Date): Promise<void> {
-  const amount = await readAmountToDate(db, tenant, now);
+async function enforceBudget(db: Database, tenant: string, amount: string, now: Date) {
   const unlocked = await decide(db, tenant, amount, now);
   if (unlocked.due === unlocked.current) return;
 
@@ -87,11 +86,13 @@ export async function enforceBudgets(db: Database, now: Date): Promise<void> {
     .where('monthly_budget', 'is not', null)
     .union(acting)
     .execute();
+  if (tenants.length === 0) return;
 
+  const amountOf = await readAmountsToDate(db, now);
   const failures = [];
   for (const { tenant_id } of tenants) {
     try {
-      await enforceBudget(db, tenant_id, now);
+      await enforceBudget(db, tenant_id, amountOf(tenant_id), now);
     } catch (error) {
       failures.push(error);
     }

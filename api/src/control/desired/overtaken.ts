@@ -12,8 +12,7 @@ const MAX_VERSION_TO_FOLLOW = 2_000_000_000;
  */
 export async function catchUpWithDevices(db: Database): Promise<void> {
   const ahead = await db
-    .selectFrom('devices')
-    .innerJoin('device_presence', 'device_id', 'devices.id')
+    .selectFrom('devices_with_presence')
     .select('id')
     .where(sql<boolean>`confirmed_version BETWEEN desired_version + 1 AND ${MAX_VERSION_TO_FOLLOW}`)
     .execute();

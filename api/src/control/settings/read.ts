@@ -33,8 +33,7 @@ export async function readSettings(db: Database, fleetId: string): Promise<Fleet
 
 export async function readFleetWithSettings(db: Database, id: string): Promise<FleetWithSettings> {
   const { pendingCount } = await db
-    .selectFrom('devices')
-    .innerJoin('device_presence', 'device_id', 'devices.id')
+    .selectFrom('devices_with_presence')
     .select(sql<number>`count(*)::int`.as('pendingCount'))
     .where('fleet_id', '=', id)
     .where('archived_at', 'is', null)

@@ -9,13 +9,13 @@ type Condition = RawBuilder<SqlBool>;
 const PART_OF_MAC = /^[0-9a-f]{2,}([-:. ][0-9a-f]*)+$/i;
 
 function matchesSearch(search: string): Condition {
-  const pattern = containing(search);
-  const asMac = PART_OF_MAC.test(search) ? search.replace(/[-:. ]/g, '') : search;
+  const conditions = [sql`search_text LIKE lower(${containing(search)})`];
+  if (PART_OF_MAC.test(search)) {
+    conditions.push(sql`devices.id ILIKE ${containing(search.replace(/[-:. ]/g, ''))}`);
+  }
   const asId = deviceId.safeParse(search).data ?? search;
-  return sql`(
-    devices.id ILIKE ${pattern} OR devices.id ILIKE ${containing(asMac)} OR devices.id = ${asId}
-    OR devices.name ILIKE ${pattern} OR array_to_string(devices.tags, ' ') ILIKE ${pattern}
-  )`;
+  if (asId !== search) conditions.push(sql`devices.id = ${asId}`);
+  return sql`(${sql.join(conditions, sql` OR `)})`;
 }
 
 /** Narrows rows that have a `task_id` to the filter's task and tenant. */
@@ -36,9 +36,7 @@ export const isDevicePending = sql<boolean>`
   (presence <> 'never' AND confirmed_version <> devices.desired_version)`;
 
 export function devicesWithPresence(db: Database) {
-  return db
-    .selectFrom('devices')
-    .innerJoin('device_presence', 'device_presence.device_id', 'devices.id');
+  return db.selectFrom('devices_with_presence as devices');
 }
 
 /** A condition on `devicesWithPresence`. Lists, exports and bulk changes all select by it. */

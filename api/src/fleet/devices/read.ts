@@ -6,13 +6,13 @@ import type {
   DeviceQuery,
 } from '@sublet/schemas/http/devices';
 import { id as idSchema } from '@sublet/schemas/ids';
-import { type InferResult, sql } from 'kysely';
+import { type InferResult, type RawBuilder, sql } from 'kysely';
 import { z } from 'zod';
 import { type Database, inSnapshot } from '../../platform/database.ts';
 import type { CsvRow } from '../../platform/http/csv-download.ts';
 import { readCursor, toPage } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
-import { instantOrNull } from '../../platform/queries.ts';
+import { instantOrNull, isAnyOf } from '../../platform/queries.ts';
 import { listCertificates } from '../certificates/certificates.ts';
 import { devicesWithPresence, isDevicePending, matches } from './filter.ts';
 
@@ -33,9 +33,6 @@ function selectDevices(db: Database) {
   return devicesWithPresence(db)
     .selectAll('devices')
     .select([
-      'presence',
-      'last_seen_at',
-      'clock_flagged',
       isDevicePending.as('pending'),
       sql<number>`(
         SELECT count(*)::int FROM placements WHERE device_id = devices.id AND until IS NULL
@@ -65,32 +62,61 @@ function present(row: InferResult<ReturnType<typeof selectDevices>>[number]): De
   };
 }
 
-async function readPage(db: Database, query: DeviceQuery) {
-  const { sort, order, limit } = query;
+function orderingOf({ sort, order, cursor }: DeviceQuery) {
   const key = SORT_KEYS[sort];
-  const ordering = `${sort} ${order}`;
-  const last = readCursor(query.cursor, z.tuple([z.literal(ordering), key.schema, idSchema]));
+  const name = `${sort} ${order}`;
+  const last = readCursor(cursor, z.tuple([z.literal(name), key.schema, idSchema]));
+  const beyond = sql.raw(order === 'asc' ? '>' : '<');
+  const isAfterCursor = (sortKey: RawBuilder<unknown>) =>
+    last ? sql<boolean>`(${sortKey}, id) ${beyond} (${last[1]}, ${last[2]})` : sql<boolean>`true`;
+  return { name, key: key.expression, isAfterCursor };
+}
 
-  let matching = selectDevices(db).select(key.expression.as('sort_key')).where(matches(query));
-  if (last) {
-    const [, lastKey, lastId] = last;
-    const beyond = order === 'asc' ? '>' : '<';
-    matching = matching.where(
-      sql`(${key.expression}, devices.id)`,
-      beyond,
-      sql`(${lastKey}, ${lastId})`,
-    );
-  }
-  const rows = await matching
+async function readPage(db: Database, query: DeviceQuery, which = matches(query)) {
+  const { order, limit } = query;
+  const { name, key, isAfterCursor } = orderingOf(query);
+  const rows = await selectDevices(db)
+    .select(key.as('sort_key'))
+    .where(which)
+    .where(isAfterCursor(key))
     .orderBy('sort_key', order)
     .orderBy('devices.id', order)
     .limit(limit + 1)
     .execute();
-  return toPage(rows, limit, { keyOf: (row) => [ordering, row.sort_key, row.id], present });
+  return toPage(rows, limit, { keyOf: (row) => [name, row.sort_key, row.id], present });
+}
+
+/** No index has what reports change, or part of a text. */
+function readsEveryDevice({ sort, search, presence, pending, clockFlagged }: DeviceQuery): boolean {
+  return sort === 'lastSeen' || (search ?? presence ?? pending ?? clockFlagged) !== undefined;
+}
+
+/** Finds both the total and the page's ids in one reading. */
+async function listInOnePass(db: Database, query: DeviceQuery) {
+  const { key, isAfterCursor } = orderingOf(query);
+  const order = sql.raw(query.order);
+  const pageIds = sql<string[]>`ARRAY(
+    SELECT id FROM matching WHERE ${isAfterCursor(sql`sort_key`)}
+    ORDER BY sort_key ${order}, id ${order} LIMIT ${query.limit + 1})`;
+  const { total, ids } = await db
+    .with(
+      (cte) => cte('matching').materialized(),
+      () =>
+        devicesWithPresence(db)
+          .select(['id', key.as('sort_key')])
+          .where(matches(query)),
+    )
+    .selectNoFrom([
+      sql<number>`(SELECT count(*)::int FROM matching)`.as('total'),
+      pageIds.as('ids'),
+    ])
+    .executeTakeFirstOrThrow();
+  return { ...(await readPage(db, query, isAnyOf('devices.id', ids))), total };
 }
 
 export function listDevices(pool: Database, query: DeviceQuery) {
   return inSnapshot(pool, async (db) => {
+    if (readsEveryDevice(query)) return listInOnePass(db, query);
     const { total } = await devicesWithPresence(db)
       .select(sql<number>`count(*)::int`.as('total'))
       .where(matches(query))

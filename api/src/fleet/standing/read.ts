@@ -8,30 +8,31 @@ import { instantOrNull } from '../../platform/queries.ts';
 
 type MemberState = StandingGap['state'] | 'placed';
 
-// A look-up for each device, not a join: the planner expects a new standing placement to have
-// no devices, and joins 10,000 of them in quadratic time.
-const state = sql<MemberState>`CASE
-  WHEN EXISTS (
-    SELECT FROM placements
-    WHERE task_id = owner.task_id AND device_id = member.device_id AND until IS NULL
-  ) THEN 'placed'
-  WHEN settled THEN 'removed'
-  WHEN refusal IS NOT NULL THEN 'refused'
-  ELSE 'waiting' END`;
-
-function selectMembers(db: Database) {
-  return db
-    .selectFrom('standing_devices as member')
-    .innerJoin('standing_placements as owner', 'owner.id', 'member.standing_id')
-    .where('owner.ended_at', 'is', null)
-    .select(['standing_id', 'member.device_id as device', state.as('state'), 'refusal as reason']);
-}
+/**
+ * Rows of device, state and reason for the query's `standing`. A device that has the task without
+ * being a member has no state. The planner expects a new standing placement to have no devices, and
+ * would take quadratic time over any join but a full one, which it cannot run as a nested loop.
+ */
+const members = sql`(
+  SELECT member.device_id AS device, refusal AS reason, CASE
+    WHEN member.device_id IS NULL THEN NULL
+    WHEN placed.device_id IS NOT NULL THEN 'placed'
+    WHEN settled THEN 'removed'
+    WHEN refusal IS NOT NULL THEN 'refused'
+    ELSE 'waiting' END AS state
+  FROM (SELECT * FROM standing_devices WHERE standing_id = standing.id) AS member
+  FULL JOIN (
+    SELECT device_id FROM placements WHERE task_id = standing.task_id AND until IS NULL
+  ) AS placed ON placed.device_id = member.device_id
+  WHERE standing.ended_at IS NULL
+  -- Keeps an outer condition from turning it into a left join.
+  OFFSET 0
+) AS members`;
 
 function selectStanding(db: Database) {
   const counts = sql<Partial<Record<MemberState, number>> | null>`(
     SELECT json_object_agg(state, count) FROM (
-      SELECT state, count(*) FROM ${selectMembers(db)} AS members
-      WHERE standing_id = standing.id GROUP BY state
+      SELECT state, count(*) FROM ${members} WHERE state IS NOT NULL GROUP BY state
     ) AS counted
   )`;
   return db
@@ -73,17 +74,13 @@ export async function getStandingPlacement(db: Database, id: string) {
 }
 
 export async function listGaps(db: Database, id: string, page: { limit: number; cursor?: string }) {
-  await getStandingPlacement(db, id);
-  const rows = await selectMembers(db)
-    .where('standing_id', '=', id)
-    .where(state, '!=', 'placed')
-    .where('member.device_id', '>', readCursor(page.cursor, idSchema) ?? '')
-    .$narrowType<{ state: StandingGap['state'] }>()
-    .orderBy('member.device_id')
-    .limit(page.limit + 1)
-    .execute();
-  return toPage(rows, page.limit, {
-    keyOf: (row) => row.device,
-    present: ({ device, state, reason }): StandingGap => ({ device, state, reason }),
-  });
+  const standing = db.selectFrom('standing_placements').select('id').where('id', '=', id);
+  if (!(await standing.executeTakeFirst())) throw notFound('standing placement', id);
+
+  const { rows } = await sql<StandingGap>`
+    SELECT device, state, reason FROM standing_placements AS standing, LATERAL ${members}
+    WHERE standing.id = ${id} AND state <> 'placed'
+      AND device > ${readCursor(page.cursor, idSchema) ?? ''}
+    ORDER BY device LIMIT ${page.limit + 1}`.execute(db);
+  return toPage(rows, page.limit, { keyOf: (row) => row.device, present: (row) => row });
 }

@@ -11,6 +11,7 @@ import {
   withinScope,
 } from '../../platform/queries.ts';
 import { isPlacementPending } from '../placements/changed.ts';
+import { countOpenPlacements } from '../placements/steps.ts';
 
 function selectTasks(db: Database, scope: TenantScope) {
   return db
@@ -39,11 +40,10 @@ function selectTasks(db: Database, scope: TenantScope) {
       'tenants.colour_index',
       'bans.devices as banned_count',
       'program_ids',
+      countOpenPlacements('tasks.id').as('device_count'),
       sql<number>`(
-        SELECT count(*)::int FROM placements WHERE task_id = tasks.id AND until IS NULL
-      )`.as('device_count'),
-      sql<number>`(
-        SELECT count(*)::int FROM placements JOIN device_presence USING (device_id)
+        SELECT count(*)::int FROM placements LEFT JOIN device_states USING (device_id),
+          LATERAL (SELECT coalesce(reported_version, 0) AS confirmed_version) AS heard
         WHERE task_id = tasks.id AND until IS NULL AND ${isPlacementPending}
       )`.as('pending_count'),
     ])

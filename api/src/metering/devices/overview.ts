@@ -1,6 +1,7 @@
 import type { Overview } from '@sublet/schemas/http/device-state';
 import { type RawBuilder, sql } from 'kysely';
-import { isDevicePending } from '../../fleet/devices/filter.ts';
+import { devicesWithPresence, isDevicePending } from '../../fleet/devices/filter.ts';
+import { countOpenPlacements } from '../../fleet/placements/steps.ts';
 import type { Database } from '../../platform/database.ts';
 
 function countWhere(condition: RawBuilder<unknown>) {
@@ -11,10 +12,14 @@ function countFrom(source: RawBuilder<unknown>) {
   return sql<number>`(SELECT count(*)::int FROM ${source})`;
 }
 
+function countDevicesIn(source: RawBuilder<unknown>) {
+  return countFrom(
+    sql`devices WHERE archived_at IS NULL AND id IN (SELECT device_id FROM ${source})`,
+  );
+}
+
 export async function readOverview(db: Database, droppedByBroker: number): Promise<Overview> {
-  const counts = await db
-    .selectFrom('devices')
-    .innerJoin('device_presence', 'device_presence.device_id', 'devices.id')
+  const counts = await devicesWithPresence(db)
     .where('devices.archived_at', 'is', null)
     .select([
       countWhere(sql`true`).as('total'),
@@ -25,13 +30,11 @@ export async function readOverview(db: Database, droppedByBroker: number): Promi
       countWhere(sql`presence = 'offline'`).as('offline'),
       countWhere(isDevicePending).as('pending'),
       countWhere(sql`clock_flagged`).as('clockFlagged'),
-      countWhere(sql`devices.id IN (SELECT device_id FROM reported_bans)`).as('withBans'),
-      countWhere(
-        sql`devices.id IN (SELECT device_id FROM refusals WHERE last_at > now() - interval '24 hours')`,
-      ).as('refused'),
+      countDevicesIn(sql`reported_bans`).as('withBans'),
+      countDevicesIn(sql`refusals WHERE last_at > now() - interval '24 hours'`).as('refused'),
       countFrom(sql`tenants WHERE archived_at IS NULL`).as('tenants'),
       countFrom(sql`tasks WHERE archived_at IS NULL`).as('tasks'),
-      countFrom(sql`placements WHERE until IS NULL`).as('placements'),
+      countOpenPlacements().as('placements'),
       countFrom(sql`holds`).as('holds'),
       sql<Date | null>`max(last_seen_at)`.as('lastMessageAt'),
     ])

@@ -24,6 +24,21 @@ export function sumOf(amount: string): RawBuilder<string> {
   return sql`sum(${totals}[slice.to_hour] - coalesce(${totals}[slice.from_hour], 0))`;
 }
 
+/** For a `rollup` of ticks: which rows a range has, and their sum over all of it, with no join. */
+export function wholeRange(range: Range, now: Date) {
+  const slices = daySlices([range], now.getTime() + CLOCK_TOLERANCE_MS);
+  const [first, last] = [slices.at(0), slices.at(-1)];
+  const [firstDay, lastDay] = [first, last].map(
+    (slice) => sql`${sql.lit(slice?.day ?? null)}::date`,
+  );
+  // Literals, so that the planner sees that two uses of the sum are the same.
+  const ticks = sql<string>`sum(
+    rollup.ticks[CASE WHEN day = ${lastDay} THEN ${sql.lit(last?.toHour ?? 24)} ELSE 24 END]
+    - CASE WHEN day = ${firstDay}
+      THEN coalesce(rollup.ticks[${sql.lit(first?.fromHour ?? 0)}], 0) ELSE 0 END)`;
+  return { isWithin: sql<boolean>`day BETWEEN ${firstDay} AND ${lastDay}`, ticks };
+}
+
 /** Each column equals its value, where it has one. */
 export function matching(values: Record<string, string | undefined>): RawBuilder<boolean> {
   const conditions = Object.entries(values)

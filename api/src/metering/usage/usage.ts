@@ -1,8 +1,10 @@
 import type { Usage, UsageFilter, UsageGroup } from '@sublet/schemas/http/usage';
 import { sql } from 'kysely';
-import type { Database } from '../../platform/database.ts';
+import { type Database, inSnapshot } from '../../platform/database.ts';
+import { keptFrom } from '../../platform/kept-from.ts';
+import { isAnyOf, isTaskInScope } from '../../platform/queries.ts';
 import { presentRange, type Range, resolveRange } from './buckets.ts';
-import { matching, Points, slicesOf, sumOf } from './rollup-query.ts';
+import { matching, Points, slicesOf, sumOf, wholeRange } from './rollup-query.ts';
 
 const GROUPS: Record<UsageGroup, { column: string; table: string; label: string }> = {
   tenant: { column: 'tasks.tenant_id', table: 'tenants', label: 'name' },
@@ -13,7 +15,13 @@ const GROUPS: Record<UsageGroup, { column: string; table: string; label: string 
 };
 
 /** The names of devices and fleets are the manufacturer's own notes, and may tell of other tenants. */
-export type ScopedFilter = UsageFilter & { forTenant: boolean };
+export type ScopedFilter = UsageFilter & {
+  forTenant: boolean;
+  /** Only these devices. */
+  among?: string[];
+};
+
+type Query = ScopedFilter & { limit: number };
 
 interface Cell {
   key: string;
@@ -22,26 +30,32 @@ interface Cell {
   ticks: string;
 }
 
+function labelColumn({ forTenant, groupBy }: ScopedFilter): string {
+  return forTenant && ['device', 'fleet'].includes(groupBy) ? 'id' : GROUPS[groupBy].label;
+}
+
+function conditionsOf({ tenant, task, tier, fleet, device, among }: ScopedFilter) {
+  const equal = matching({
+    'rollup.task_id': task,
+    'rollup.tier_id': tier,
+    'rollup.fleet_id': fleet,
+    'rollup.device_id': device,
+  });
+  const ofDevices = among ? isAnyOf('rollup.device_id', among) : sql`true`;
+  return sql`${equal} AND ${isTaskInScope(tenant ?? null)} AND ${ofDevices}`;
+}
+
 /** The ticks of each group in each bucket, where there are any. */
 export function usageCells(filter: ScopedFilter, range: Range, now: Date) {
   const needsDevices = filter.device !== undefined || filter.groupBy === 'device';
-  const { column, table, ...group } = GROUPS[filter.groupBy];
-  const label =
-    filter.forTenant && ['device', 'fleet'].includes(filter.groupBy) ? 'id' : group.label;
-  const conditions = matching({
-    'tasks.tenant_id': filter.tenant,
-    'rollup.task_id': filter.task,
-    'rollup.tier_id': filter.tier,
-    'rollup.fleet_id': filter.fleet,
-    'rollup.device_id': filter.device,
-  });
+  const { column, table } = GROUPS[filter.groupBy];
   return sql<Cell>`
-    (SELECT key, coalesce(${sql.ref(`named.${label}`)} COLLATE "C", key) AS label, bucket, ticks
+    (SELECT key, coalesce(${sql.ref(`named.${labelColumn(filter)}`)} COLLATE "C", key) AS label, bucket, ticks
     FROM (
       SELECT ${sql.ref(column)} AS key, slice.bucket, ${sumOf('ticks')} AS ticks
       FROM ${slicesOf(needsDevices ? 'usage_by_device' : 'usage_by_fleet', range, now)}
-      JOIN tasks ON tasks.id = rollup.task_id
-      WHERE ${conditions}
+      ${filter.groupBy === 'tenant' ? sql`JOIN tasks ON tasks.id = rollup.task_id` : sql``}
+      WHERE ${conditionsOf(filter)}
       GROUP BY 1, 2
     ) AS sums
     LEFT JOIN ${sql.table(table)} AS named ON named.id = key
@@ -53,11 +67,7 @@ function presentTicks(points: Points) {
   return { ticks: total, ...rest };
 }
 
-export async function readUsage(
-  db: Database,
-  query: ScopedFilter & { limit: number },
-  now: Date,
-): Promise<Usage> {
+async function readGroups(db: Database, query: Query, now: Date): Promise<Usage> {
   const range = resolveRange(query);
   // Groups past the limit find no row among the largest, and so fall together under a null key.
   const { rows } = await sql<Omit<Cell, 'key'> & { key: string | null; groups: number }>`
@@ -96,4 +106,35 @@ export async function readUsage(
     })),
     others: otherGroups > 0 ? { groups: otherGroups, ...presentTicks(others) } : null,
   };
+}
+
+/** Ranks the devices in one pass. Only the largest are then read by bucket. */
+async function readLargestDevices(db: Database, query: Query, now: Date): Promise<Usage> {
+  const range = resolveRange(query);
+  const { isWithin, ticks } = wholeRange(range, now);
+  const { rows } = await sql<{ id: string; groups: number }>`
+    SELECT device_id AS id, count(*) OVER ()::int AS groups FROM usage_by_device AS rollup
+    WHERE ${isWithin} AND ${conditionsOf(query)}
+    GROUP BY device_id HAVING ${ticks} > 0
+    ORDER BY ${ticks} DESC, device_id LIMIT ${query.limit}`.execute(db);
+
+  const largest = await readGroups(db, { ...query, among: rows.map(({ id }) => id) }, now);
+  const groups = (rows[0]?.groups ?? 0) - rows.length;
+  if (groups === 0) return largest;
+
+  const { total } = await readGroups(db, { ...query, groupBy: 'tier' }, now);
+  const others = new Points(range);
+  for (const [bucket, amount] of total.points.entries()) {
+    others.add(bucket, BigInt(amount) - BigInt(largest.total.points[bucket] ?? 0));
+  }
+  return { ...largest, total, others: { groups, ...presentTicks(others) } };
+}
+
+export function readUsage(db: Database, query: Query, now: Date): Promise<Usage> {
+  if (query.groupBy !== 'device' || query.device !== undefined) return readGroups(db, query, now);
+  return inSnapshot(db, async (snapshot) => {
+    // The totals by fleet outlast retention, so they are the devices' sum only after its cut.
+    const isCut = await keptFrom(snapshot, 'device_usage', query.from);
+    return (isCut ? readGroups : readLargestDevices)(snapshot, query, now);
+  });
 }

@@ -48,21 +48,35 @@ export const QUANTITY_DIGITS = 6;
 
 /** Quantities are priced exactly, and shown to six places without trailing zeros. */
 export function writeQuantity(value: Exact): string {
-  return writeRounded(value, QUANTITY_DIGITS).replace(/\.?0+$/, '');
+  return writeQuantityUnits(toUnits(value, QUANTITY_DIGITS));
+}
+
+export function writeQuantityUnits(units: bigint): string {
+  return writeUnits(units, QUANTITY_DIGITS).replace(/\.?0+$/, '');
+}
+
+/** Whole numbers in the same ratios. Ratios would be reduced at every step, which is slow. */
+function inProportion(values: readonly Exact[]): bigint[] {
+  let common = 1n;
+  for (const { d } of values) if (common % d !== 0n) common *= d;
+  return values.map(({ s, n, d }) => s * n * (common / d));
 }
 
 /** Shares out whole units by weight, so that they sum exactly. The largest remainders round up. */
 export function allocate(units: bigint, weights: readonly Exact[]): bigint[] {
-  const whole = sum(weights);
-  if (whole.equals(ZERO)) return weights.map((_, position) => (position === 0 ? units : 0n));
+  const sizes = inProportion(weights);
+  const whole = sumOfUnits(sizes);
+  if (whole === 0n) return weights.map((_, position) => (position === 0 ? units : 0n));
 
-  const shares = weights.map((weight) => {
-    const ideal = weight.mul(units).div(whole);
-    const floor = ideal.floor();
-    return { units: toUnits(floor, 0), remainder: ideal.sub(floor) };
+  const [scaled, divisor] = whole > 0n ? [units, whole] : [-units, -whole];
+  const shares = sizes.map((size) => {
+    const ideal = size * scaled;
+    // Division rounds towards zero, and this must round down.
+    const remainder = ((ideal % divisor) + divisor) % divisor;
+    return { units: (ideal - remainder) / divisor, remainder };
   });
   const spare = Number(units - sumOfUnits(shares.map((share) => share.units)));
-  const byRemainder = shares.toSorted((a, b) => b.remainder.compare(a.remainder));
+  const byRemainder = shares.toSorted((a, b) => Number(b.remainder - a.remainder));
   for (const share of byRemainder.slice(0, spare)) share.units += 1n;
   return shares.map((share) => share.units);
 }
