@@ -35,6 +35,7 @@ export const exportRoutes: Route[] = [
         name: `${await fileStem(db, query, actor.tenantId)}.csv`,
         header: [...lineTable.columns],
         rows: exportRows(db, lineTable, query, actor.tenantId),
+        tenantId: actor.tenantId,
       });
     },
   }),
@@ -50,6 +51,7 @@ export const exportRoutes: Route[] = [
         header: [...focusTable.columns],
         isForPrograms: true,
         rows: exportRows(db, focusTable, query, actor.tenantId),
+        tenantId: actor.tenantId,
       });
     },
   }),
