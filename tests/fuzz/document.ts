@@ -89,6 +89,14 @@ export function resolve(schema: Schema, { components }: ApiDocument): Schema {
   return found;
 }
 
+export function countFields(given: Schema | undefined, document: ApiDocument): number {
+  if (given === undefined) return 0;
+  const { properties = {}, anyOf = [], oneOf = [], allOf = [], items } = resolve(given, document);
+  const parts = [...Object.values(properties), ...anyOf, ...oneOf, ...allOf, items];
+  const inner = parts.reduce((sum, part) => sum + countFields(part, document), 0);
+  return Object.keys(properties).length + inner;
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   const isObject = typeof value === 'object' && value !== null;
   return isObject && !Array.isArray(value) && !Buffer.isBuffer(value);

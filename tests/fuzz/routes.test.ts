@@ -4,7 +4,7 @@ import { startReceiver } from '../alerts/receiver.ts';
 import { startApp } from '../support/app.ts';
 import { startIdentityProvider } from '../support/identity-provider.ts';
 import { startSmtp } from '../support/smtp.ts';
-import { operationsIn } from './document.ts';
+import { countFields, operationsIn } from './document.ts';
 import { raiseFence } from './fence.ts';
 import { Fuzzer, nameOf } from './fuzzer.ts';
 import { watchHandlers } from './handlers.ts';
@@ -24,6 +24,13 @@ const LEAST_SHARE_ACCEPTED = 0.75;
 const ENDS_SOMETHING = /^DELETE|\/(archive|revoke|retire|void|end|abort|withdraw|lift|bulk)$/;
 const endsSomething = ({ operation }) =>
   ENDS_SOMETHING.test(`${operation.method} ${operation.path}`);
+
+/** A route with many fields needs more requests than one with none. */
+function requestsPerRound(operation, document) {
+  const fields = countFields(operation.query, document) + countFields(operation.body, document);
+  if (operation.upload) return 2;
+  return fields === 0 ? 0.4 : Math.min(0.6 + fields / 6, 2.5);
+}
 
 async function startFencedApp() {
   const mocks = await Promise.all([startReceiver(), startSmtp(), startIdentityProvider()]);
@@ -77,7 +84,11 @@ test.each(SEEDS)(
     );
     for (let round = 0; round < ROUNDS; round++) {
       const due = round < ROUNDS / 2 ? targets.filter((one) => !endsSomething(one)) : targets;
-      for (const target of fuzzer.dice.shuffle(due)) {
+      const turns = due.flatMap((target) => {
+        const share = requestsPerRound(target.operation, api.document);
+        return Array(Math.floor(share + fuzzer.dice.between(0, 1))).fill(target);
+      });
+      for (const target of fuzzer.dice.shuffle(turns)) {
         await fuzzer.attempt(api, target, STYLES[target.turn++ % STYLES.length]);
       }
     }
