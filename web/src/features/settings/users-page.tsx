@@ -42,6 +42,9 @@ function UserActions({ user }: { user: User }) {
       {user.signsInWith.includes('single_sign_on') && (
         <DialogButton
           size="compact-xs"
+          disabledBecause={
+            isSelf && !user.signsInWith.includes('password') && 'It is your only way to sign in.'
+          }
           dialog={(close) => <UnlinkIdentityDialog user={user} onClose={close} />}
         >
           Unlink
