@@ -17,8 +17,10 @@ const MAX_FLOOD_MESSAGES = 3_000_000;
 
 async function ackLatencies(probe: HeldDevice) {
   const latenciesMs: number[] = [];
-  for (const endMs = Date.now() + WINDOW_MS; Date.now() < endMs; await sleep(PROBE_GAP_MS)) {
+  const endMs = Date.now() + WINDOW_MS;
+  while (Date.now() < endMs) {
     latenciesMs.push(1000 * (await secondsTaken(() => probe.report())));
+    await sleep(PROBE_GAP_MS);
   }
   latenciesMs.sort((a, b) => a - b);
   return {

@@ -3,8 +3,9 @@ import { decode, type Message } from '../ingest/decode.ts';
 /** Of a device's messages of one kind, the last of the highest rank makes the others needless. */
 function classify(message: Message): { kind: string; rank: number } {
   const content = decode(message);
-  if ('report' in content)
+  if ('report' in content) {
     return { kind: `epoch/${content.report.epoch}`, rank: content.report.seq };
+  }
   if ('status' in content) return { kind: `status/${content.status.state}`, rank: 0 };
   return { kind: `refusal/${content.refusal.cause}`, rank: 0 };
 }
