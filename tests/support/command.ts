@@ -17,8 +17,13 @@ export async function newDataDir(): Promise<string> {
 }
 
 /** Runs the real `sublet` command. It is stopped when the test ends, if not before. */
-export function sublet(args: string[], env: Record<string, string> = {}) {
-  const child = spawn(process.execPath, [join(repositoryRoot, 'infra/bin/sublet.mjs'), ...args], {
+export function sublet(
+  args: string[],
+  env: Record<string, string> = {},
+  { command = join(repositoryRoot, 'infra/bin/sublet.mjs'), cwd = process.cwd() } = {},
+) {
+  const child = spawn(process.execPath, [command, ...args], {
+    cwd,
     env: { ...neutralEnv(), ...env },
   });
   let output = '';

@@ -7,6 +7,7 @@ import { Logger, runMigrations } from 'graphile-worker';
 import { Kysely, PostgresDialect, type PostgresPool } from 'kysely';
 import type pg from 'pg';
 import { from as copyFrom } from 'pg-copy-streams';
+import { queryOnce } from '../stack/database.ts';
 import { StackError } from '../system/errors.ts';
 import { listTables, quoted } from './connection.ts';
 import type { EntryReader } from './entries.ts';
@@ -17,6 +18,11 @@ import { JOBS_ENTRY, type Manifest, tableEntry } from './manifest.ts';
 const CREATE_MIGRATION_TABLE = `
   CREATE TABLE kysely_migration (name varchar(255) PRIMARY KEY, timestamp varchar(255) NOT NULL)`;
 const MIGRATOR_LOCK_TABLE = 'kysely_migration_lock';
+// A commit whose answer was lost may have gone through.
+const DROP_UNUSED_QUEUE = `
+  DO $$ BEGIN
+    IF to_regclass('kysely_migration') IS NULL THEN DROP SCHEMA graphile_worker CASCADE; END IF;
+  END $$`;
 
 export interface Loading {
   reader: EntryReader;
@@ -40,9 +46,9 @@ export async function withJobQueue(client: pg.Client, url: string, work: () => P
   try {
     await work();
   } catch (error) {
-    // Without a connection it stays, empty, and does not hinder the next attempt.
-    const undo = 'ROLLBACK; DROP SCHEMA graphile_worker CASCADE';
-    if (found.rowCount === 0) await client.query(undo).catch(() => undefined);
+    await client.query('ROLLBACK').catch(() => undefined);
+    // If the server is gone the schema stays, empty, and does not hinder the next attempt.
+    if (found.rowCount === 0) await queryOnce(url, DROP_UNUSED_QUEUE).catch(() => undefined);
     throw error;
   }
 }

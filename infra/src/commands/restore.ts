@@ -27,7 +27,9 @@ export function registerRestore(program: Command): void {
       if (options.check) {
         return allOrNothing('The check failed.', (signal) => check(file, options, signal));
       }
-      const namesFolder = command.getOptionValueSource('dataDir') !== 'default';
+      // The image sets the variable for every container, though `sublet serve` has no folder.
+      const source = command.getOptionValueSource('dataDir');
+      const namesFolder = source === 'cli' || (source === 'env' && !process.env.MQTT_URL);
       return allOrNothing('Nothing was restored.', (signal) =>
         run(file, { ...options, namesFolder }, signal),
       );
