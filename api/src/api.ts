@@ -87,7 +87,7 @@ function startJobs(services: Services, { keep }: Parts): void {
 
 function ingestFault(ingest: Ingest): string | undefined {
   if (!ingest.isReady()) return 'Ingest is not receiving.';
-  return ingest.stats?.().isStalled ? 'Ingest cannot commit.' : undefined;
+  return ingest.stats().isStalled ? 'Ingest cannot commit.' : undefined;
 }
 
 function serve(services: Services, currentIngest: () => Ingest | undefined) {

@@ -6,6 +6,11 @@ import { untilAborted } from './platform/repeat.ts';
 
 // On a large machine V8 lets garbage reach four times the live heap, and a backlog makes plenty.
 setFlagsFromString('--heap-growing-percent=40');
+// One slow transaction can convince V8 that ingest's objects live long. It then makes them all in
+// the old heap, which doubles the cost of a report from there on.
+setFlagsFromString('--no-allocation-site-pretenuring');
+// So little survives that helper threads cost more than they save, on cores that the database needs.
+setFlagsFromString('--no-parallel-scavenge');
 
 const stopping = new AbortController();
 

@@ -45,6 +45,17 @@ test("a report's ticks, bans and wake cycles can be read as soon as it is answer
   expect((await app.api.get('/overview')).attention.devicesWithBans).toBe(1);
 });
 
+test('an epoch is counted once, however its JSON is spelled', async () => {
+  const device = await addDevice(app, 'spelled', ['air']);
+  await device.report(report(1, 60_000, { air: 70 }));
+
+  const text = (seq, ticks) => JSON.stringify(report(seq, seq * 60_000, { air: ticks }));
+  await device.publish('report', text(2, 80).replace('"e1"', '"\\u00651"'));
+  await device.publish('report', text(3, 90).replace('{', '{"extra":{"epoch":"decoy"},'));
+  await device.report(report(1, 1000, { air: 1 }, { epoch: 'next' }));
+  expect(await countedTicks(app, 'device=spelled')).toBe(91);
+});
+
 test('any mix of faults ends with counted plus held equal to what was reported', async () => {
   const startMs = Date.now() - 300 * HOUR_MS;
   const kinds = [

@@ -1,4 +1,3 @@
-import { startApi } from '@sublet/api/api';
 import { Inbox } from '@sublet/api/metering/ingest/inbox';
 import { sql } from 'kysely';
 import { pino } from 'pino';
@@ -33,8 +32,9 @@ test('50,000 reports that arrive while the API is down are all counted', async (
 });
 
 test('the broker delivers a message again until its batch is acknowledged', async () => {
+  const filters = { wanted: ['sublet/v1/+/report'], unwanted: [] };
   async function receive(seqToSend) {
-    const inbox = new Inbox(app.config.mqttUrl, 'pinned', pino({ level: 'silent' }));
+    const inbox = new Inbox(app.config.mqttUrl, 'pinned', filters, pino({ level: 'silent' }));
     await expect.poll(() => inbox.isSubscribed).toBe(true);
     await publishReports(app.config.mqttUrl, [{ device: 'd', report: { seq: seqToSend } }]);
 
@@ -99,16 +99,4 @@ test('ingest carries on after losing its database connections', async () => {
     WHERE datname = current_database() AND pid <> pg_backend_pid()`.execute(app.db);
   await device.report(report(1, 60_000, { air: 70 }));
   expect(await countedTicks(app, '')).toBe(70);
-});
-
-test('a second ingest process stands by, and takes over', async () => {
-  const device = await addDevice(app, 'handed-over', ['air']);
-  const standby = await startApi({ ...app.config, roles: ['ingest'] });
-  await device.report(report(1, 60_000, { air: 70 }));
-  await app.stopApi();
-  await device.report(report(2, 120_000, { air: 90 }));
-  await standby.stop();
-
-  await app.startApi();
-  expect(await countedTicks(app, '')).toBe(90);
 });

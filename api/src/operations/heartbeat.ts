@@ -12,6 +12,6 @@ export function heartbeatOf({ roles }: Config, ingest: Ingest | undefined) {
       `INSERT INTO processes (id, host, roles, started_at, ingest_lag_seconds)
       VALUES ($1, $2, $3, $4, $5)
       ON CONFLICT (id) DO UPDATE SET seen_at = now(), ingest_lag_seconds = $5`,
-      [...identity, ingest?.stats?.().lagSeconds],
+      [...identity, ingest?.stats().lagSeconds],
     );
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { connect as connectTcp, isIP } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { connect as connectTls, type ConnectionOptions } from 'node:tls';
 import { type IClientOptions, MqttClient } from 'mqtt';
 import type { Logger } from 'pino';
@@ -54,15 +55,20 @@ function openSocket({ host, port, tls }: ServiceConnection) {
   return tls ? connectTls({ ...tls, host, port }) : connectTcp({ host, port });
 }
 
+interface ServiceOptions extends IClientOptions {
+  /** Puts a stream between the client and each socket that it opens. */
+  wrap?: (socket: Duplex) => Duplex;
+}
+
 /** Opens a service connection. Its client id holds a colon, which no device id can. */
 export function connectService(
   address: BrokerAddress,
   name: string,
   log: Logger,
-  options: IClientOptions = {},
+  { wrap = (socket) => socket, ...options }: ServiceOptions = {},
 ): MqttClient {
   const { username, password } = serviceConnection(address);
-  const client = new MqttClient(() => openSocket(serviceConnection(address)), {
+  const client = new MqttClient(() => wrap(openSocket(serviceConnection(address))), {
     clientId: `sublet:${name}`,
     username,
     password,

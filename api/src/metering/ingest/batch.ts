@@ -3,11 +3,12 @@ import { type Database, sqlStateOf } from '../../platform/database.ts';
 import { pause } from '../../platform/repeat.ts';
 import type { PlacementCache } from '../store/placement-cache.ts';
 import { saveRefusals } from '../store/refusals.ts';
-import { commitMessages, type DueAck, refused } from './commit.ts';
+import { commitMessages, type DueAck, groupByDevice, refused } from './commit.ts';
 import type { Message } from './decode.ts';
 
 /** Small enough that HTTP requests get their turn, and that few objects outlive a collection. */
-const MESSAGES_PER_TRANSACTION = 1000;
+const MESSAGES_PER_TRANSACTION = 2500;
+const DEVICES_PER_TRANSACTION = 500;
 /** While the database writes one part, this process counts the next. */
 const CONCURRENT_TRANSACTIONS = 2;
 const RETRY_MS = 500;
@@ -15,30 +16,37 @@ const RETRY_MS = 500;
 /** Bad data, a broken constraint, or a limit of PostgreSQL's. */
 const DATA_FAULT_SQL_STATES = /^(22|23|54)/;
 
+/** The counts are since the process started. */
+export interface Progress {
+  messages: number;
+  refused: number;
+  failedCommits: number;
+  /** The latest attempt to commit failed, and not for a message's fault. */
+  isStalled: boolean;
+}
+
 export interface BatchContext {
   db: Database;
   log: Logger;
   placementCache: PlacementCache;
+  progress: Progress;
+  /** False while sessions share the reports, so that one may overtake its device's birth. */
+  isOrdered: () => boolean;
   answer: (acks: DueAck[]) => void;
   stopping: AbortSignal;
 }
 
 /** Splits a batch so that each device's messages stay together and in order. */
 function splitByDevice(messages: readonly Message[]): Message[][] {
-  const byDevice = new Map<string, Message[]>();
-  for (const message of messages) {
-    const own = byDevice.get(message.deviceId);
-    if (own) own.push(message);
-    else byDevice.set(message.deviceId, [message]);
-  }
-
   const parts: Message[][] = [];
   let part: Message[] = [];
-  for (const own of byDevice.values()) {
+  let devices = 0;
+  for (const own of groupByDevice(messages).values()) {
     for (const message of own) part.push(message);
-    if (part.length < MESSAGES_PER_TRANSACTION) continue;
+    if (part.length < MESSAGES_PER_TRANSACTION && ++devices < DEVICES_PER_TRANSACTION) continue;
     parts.push(part);
     part = [];
+    devices = 0;
   }
   return part.length > 0 ? [...parts, part] : parts;
 }
@@ -60,18 +68,26 @@ async function commitAroundFault(messages: Message[], context: BatchContext): Pr
     context.db,
     messages.map((message) => refused(message, refusal)),
   );
+  context.progress.messages += 1;
+  context.progress.refused += 1;
 }
 
 async function commitPart(messages: Message[], context: BatchContext): Promise<void> {
-  const { db, log, placementCache, answer, stopping } = context;
+  const { db, log, placementCache, progress, answer, stopping } = context;
   for (;;) {
     stopping.throwIfAborted();
     try {
-      answer(await commitMessages(db, messages, placementCache));
+      const committed = await commitMessages(db, messages, placementCache, context.isOrdered());
+      progress.messages += messages.length;
+      progress.refused += committed.refusedCount;
+      progress.isStalled = false;
+      answer(committed.acks);
       return;
     } catch (error) {
       log.error({ err: error, messages: messages.length }, 'Messages were not committed');
+      progress.failedCommits += 1;
       if (isDataFault(error)) return commitAroundFault(messages, context);
+      progress.isStalled = true;
       await pause(RETRY_MS, stopping);
     }
   }

@@ -5,11 +5,12 @@ import type { Refusal } from '../rules/ledger.ts';
 
 const compiledReport = z.compile(report, { strict: true });
 
+const PLAIN_EPOCH = /"epoch"\s*:\s*"([\x20\x21\x23-\x5b\x5d-\x7e]{1,64})"/;
+
 export interface Message {
   deviceId: string;
   channel: string;
-  /** Text, as a waiting buffer would pin the whole socket read that it is a slice of. */
-  payload: string;
+  readonly payload: string;
   sizeBytes: number;
   receivedAtMs: number;
 }
@@ -23,6 +24,11 @@ function malformed(detail: string): Content {
 function firstFault({ issues: [issue] }: z.ZodError): Content {
   const path = issue?.path.join('.') ?? '';
   return malformed(`${path || 'message'}: ${issue?.message ?? 'is not valid'}`);
+}
+
+/** A glance that is nearly always right. Only `decode` can tell. */
+export function likelyEpoch({ payload }: Message): string | undefined {
+  return PLAIN_EPOCH.exec(payload)?.[1];
 }
 
 export function decode({ channel, payload, sizeBytes }: Message): Content {

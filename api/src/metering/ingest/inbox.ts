@@ -1,9 +1,11 @@
-import { deviceTopic, parseDeviceTopic } from '@sublet/schemas/mqtt/topics';
-import type { IPublishPacket, IStream, MqttClient } from 'mqtt';
+import type { MqttClient } from 'mqtt';
 import type { Logger } from 'pino';
-import { connectService } from '../../platform/broker.ts';
+import { type BrokerAddress, connectService } from '../../platform/broker.ts';
 import { pause } from '../../platform/repeat.ts';
+import type { Filters } from '../rules/filters.ts';
 import type { Message } from './decode.ts';
+import { Delivery } from './delivery.ts';
+import { type Publish, PublishTap } from './publish-tap.ts';
 
 /**
  * The most that MQTT lets a client leave unacknowledged. A batch that large holds several reports
@@ -16,69 +18,96 @@ const GATHER_MS = 25;
 /** As many as this in that time show a backlog, and it pays to wait for more of it. */
 const BACKLOG_MESSAGES = 200;
 const MAX_GATHER_MS = 1000;
+const ANSWER_MS = 1000;
 const SESSION_NEVER_EXPIRES = 0xffffffff;
 const SKIP_RETAINED = 2;
 
-/** Handed this, MQTT.js sends no PUBACK and goes on to the next packet. */
-const ACKNOWLEDGE_LATER = new Error('The message is acknowledged once it is committed');
-const PUBACK_HEADER = 0x4002;
-const PUBACK_BYTES = 4;
-
-interface Delivery extends Message {
-  /** Absent at QoS 0. */
-  packetId: number | undefined;
-  stream: IStream;
-}
-
 export interface Batch {
   messages: Message[];
+  /** Whether the broker seems to have more. */
+  isBacklog: boolean;
   /** Lets the broker forget the messages. */
   acknowledge: () => void;
 }
 
 /** Devices' messages, which stay the broker's to deliver again until their batch is acknowledged. */
 export class Inbox {
-  isSubscribed = false;
-
   private readonly client: MqttClient;
+  private tap: PublishTap | undefined;
+  private appliedFilters: string | undefined;
   private waiting: Delivery[] = [];
   private waitingBytes = 0;
-  private resumeReading: (() => void) | undefined;
+  private unacknowledged = 0;
   private onArrival: (() => void) | undefined;
+  private filters: Filters;
+  private readonly log: Logger;
 
-  constructor(mqttUrl: string, name: string, log: Logger) {
-    this.client = connectService(mqttUrl, name, log, {
+  constructor(address: BrokerAddress, name: string, filters: Filters, log: Logger) {
+    this.filters = filters;
+    this.log = log;
+    this.client = connectService(address, name, log, {
       clean: false,
-      // Its own debug log costs time on every packet, even when it is off.
-      log: () => undefined,
       properties: {
         sessionExpiryInterval: SESSION_NEVER_EXPIRES,
         receiveMaximum: MAX_BATCH_MESSAGES,
       },
+      wrap: (socket) => {
+        this.tap = new PublishTap(socket, (publishes, tap) => this.receive(publishes, tap));
+        if (this.isFull) socket.pause();
+        return this.tap;
+      },
     });
-    this.client.handleMessage = (packet, done) => {
-      this.receive(packet, () => done(ACKNOWLEDGE_LATER));
-    };
     // On every connection: a broker that was killed may have forgotten the session.
-    this.client.on('connect', () => this.subscribe(log));
-    this.client.on('close', () => (this.isSubscribed = false));
+    this.client.on('connect', () => void this.applyFilters());
+    this.client.on('close', () => (this.appliedFilters = undefined));
+  }
+
+  get isSubscribed(): boolean {
+    return this.appliedFilters !== undefined;
+  }
+
+  /** Received, and not yet acknowledged. */
+  get openMessages(): number {
+    return this.unacknowledged;
+  }
+
+  setFilters(filters: Filters): void {
+    this.filters = filters;
+    if (this.appliedFilters !== filters.wanted.join()) void this.applyFilters();
   }
 
   /** Waits for a message, and for those close behind it. Rejects when the signal aborts. */
   async nextBatch(signal: AbortSignal): Promise<Batch> {
     await this.arrival(signal);
-    for (let waitedMs = 0; waitedMs < MAX_GATHER_MS; waitedMs += GATHER_MS) {
+    let isFlowing = true;
+    for (let waitedMs = 0; isFlowing && !this.isFull; waitedMs += GATHER_MS) {
+      if (waitedMs >= MAX_GATHER_MS) break;
       const countBefore = this.waiting.length;
       await pause(GATHER_MS, signal);
-      const isFlowing = this.waiting.length - countBefore >= BACKLOG_MESSAGES;
-      if (!isFlowing) break;
+      isFlowing = this.waiting.length - countBefore >= BACKLOG_MESSAGES;
     }
     signal.throwIfAborted();
     return this.takeBatch();
   }
 
+  /**
+   * Ends the session if it has no filters and the broker has nothing more for it. The broker
+   * answers in order, so whatever it still had would arrive before its answer.
+   */
+  async endIfDrained(signal: AbortSignal): Promise<boolean> {
+    if (this.appliedFilters !== '' || this.unacknowledged > 0) return false;
+    const isAnswered = await Promise.race([this.applyFilters(), pause(ANSWER_MS, signal)]);
+    if (!isAnswered || this.unacknowledged > 0) return false;
+    await this.client.endAsync(false, { properties: { sessionExpiryInterval: 0 } });
+    return true;
+  }
+
   close(): Promise<void> {
     return this.client.endAsync(true);
+  }
+
+  private get isFull(): boolean {
+    return this.waiting.length >= MAX_BATCH_MESSAGES || this.waitingBytes >= MAX_WAITING_BYTES;
   }
 
   /** Resolves when a message is waiting, or when the signal aborts. */
@@ -97,54 +126,44 @@ export class Inbox {
 
   private takeBatch(): Batch {
     const deliveries = this.waiting;
+    const isBacklog = this.isFull;
     this.waiting = [];
     this.waitingBytes = 0;
-
-    const resume = this.resumeReading;
-    this.resumeReading = undefined;
-    resume?.();
-    return { messages: deliveries, acknowledge: () => this.acknowledge(deliveries) };
+    this.tap?.socket.resume();
+    return { messages: deliveries, isBacklog, acknowledge: () => this.acknowledge(deliveries) };
   }
 
-  private subscribe(log: Logger): void {
-    const topics = [deviceTopic('+', 'report'), deviceTopic('+', 'status')];
-    this.client.subscribe(topics, { qos: 1, rh: SKIP_RETAINED }, (error) => {
-      if (error) log.error({ err: error }, 'The broker did not accept the subscription');
-      this.isSubscribed = !error;
-    });
+  /** The new before the old, so that a message may come twice but none is missed. */
+  private async applyFilters(): Promise<boolean> {
+    if (!this.client.connected) return false;
+    const { wanted, unwanted } = this.filters;
+    try {
+      if (wanted.length > 0) {
+        await this.client.subscribeAsync(wanted, { qos: 1, rh: SKIP_RETAINED });
+      }
+      if (unwanted.length > 0) await this.client.unsubscribeAsync(unwanted);
+      this.appliedFilters = wanted.join();
+      return true;
+    } catch (error) {
+      this.log.error({ err: error }, 'The broker did not accept the subscription');
+      return false;
+    }
   }
 
-  private receive(packet: IPublishPacket, readOn: () => void): void {
-    const { deviceId, channel } = parseDeviceTopic(packet.topic);
-    const sizeBytes = packet.payload.length;
-    this.waiting.push({
-      deviceId,
-      channel,
-      payload: packet.payload.toString(),
-      sizeBytes,
-      receivedAtMs: Date.now(),
-      packetId: packet.qos > 0 ? packet.messageId : undefined,
-      stream: this.client.stream,
-    });
-    this.waitingBytes += sizeBytes;
+  private receive(publishes: Publish[], tap: PublishTap): void {
+    const receivedAtMs = Date.now();
+    for (const publish of publishes) this.waiting.push(new Delivery(publish, tap, receivedAtMs));
+    this.waitingBytes += publishes[0]?.bytes.length ?? 0;
+    this.unacknowledged += publishes.length;
     this.onArrival?.();
-
     // Not reading on leaves the rest with the broker, which bounds this process's memory.
-    const isFull = this.waiting.length >= MAX_BATCH_MESSAGES;
-    if (isFull || this.waitingBytes >= MAX_WAITING_BYTES) this.resumeReading = readOn;
-    else readOn();
+    if (this.isFull) tap.socket.pause();
   }
 
   private acknowledge(deliveries: Delivery[]): void {
-    const { stream } = this.client;
-    const packets = Buffer.alloc(deliveries.length * PUBACK_BYTES);
-    let length = 0;
-    for (const delivery of deliveries) {
-      // On another connection the same id may name another message.
-      if (delivery.packetId === undefined || delivery.stream !== stream) continue;
-      length = packets.writeUInt16BE(PUBACK_HEADER, length);
-      length = packets.writeUInt16BE(delivery.packetId, length);
-    }
-    if (length > 0 && this.client.connected) stream.write(packets.subarray(0, length));
+    this.unacknowledged -= deliveries.length;
+    // On another connection the same id may name another message.
+    const current = deliveries.filter(({ tap, packetId }) => tap === this.tap && packetId !== 0);
+    this.tap?.acknowledge(current.map(({ packetId }) => packetId));
   }
 }

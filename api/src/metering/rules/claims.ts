@@ -89,16 +89,25 @@ function judgeAlone(claim: Claim, context: Context): Admission | HoldCause {
   return { claim, placed, billableTicks: shareOf(newTicks, placedMs, runnableMs) };
 }
 
+/** Groups those whose spans begin together. Unless some were held, that is all of them. */
+function byLatestStart(candidates: Admission[]): Admission[][] {
+  const firstMs = candidates[0]?.claim.span.fromMs;
+  if (candidates.every(({ claim }) => claim.span.fromMs === firstMs)) return [candidates];
+
+  const startsMs = new Set(candidates.map(({ claim }) => claim.span.fromMs));
+  return [...startsMs]
+    .sort((a, b) => b - a)
+    .map((startMs) => candidates.filter(({ claim }) => claim.span.fromMs === startMs));
+}
+
 /**
  * Tasks share one CPU, so their ticks together must fit the span. Claims that were already held
  * cover longer spans. Those are tried last, so that they cannot hold up their co-tenants.
  */
 function judgeTogether(candidates: Admission[], context: Context, verdicts: Verdicts): void {
-  const startsMs = new Set(candidates.map(({ claim }) => claim.span.fromMs));
   let admittedTicks = 0;
 
-  for (const startMs of [...startsMs].sort((a, b) => b - a)) {
-    const peers = candidates.filter(({ claim }) => claim.span.fromMs === startMs);
+  for (const peers of byLatestStart(candidates)) {
     const peerTicks = peers.reduce((sum, { claim }) => sum + newTicksOf(claim), 0);
     const fits = peers.every(({ claim }) => {
       const countedMeanwhile = context.countedTicks - claim.since.countedTicks;

@@ -65,9 +65,9 @@ export class Ledger {
     this.storedEpochs = storedEpochs;
   }
 
-  takeStatus(status: Status, receivedAtMs: number): void {
+  takeStatus(status: Status, receivedAtMs: number, isOrdered = true): void {
     const { live } = this.state;
-    const link = afterStatus(live.link, status, receivedAtMs);
+    const link = afterStatus(live.link, status, receivedAtMs, isOrdered);
     this.events.push(...linkEvents(live.link, link, receivedAtMs));
     this.state.live = { ...live, link };
   }

@@ -47,12 +47,20 @@ export function afterReport(link: Link, report: Report, nowMs: number): Link {
   };
 }
 
-export function afterStatus(link: Link, { state, connection }: Status, nowMs: number): Link {
+/** Unless `isOrdered`, the device's later reports may have been taken already. */
+export function afterStatus(
+  link: Link,
+  { state, connection }: Status,
+  nowMs: number,
+  isOrdered = true,
+): Link {
   const isAsleep = presenceAt(link, nowMs) === 'sleeping';
 
   if (state === 'online') {
     const isRepeatedBirth = isAsleep && connection === link.connection;
     if (isRepeatedBirth) return link;
+    // It may be the birth before the report that said so. If not, the next report wakes the device.
+    if (isAsleep && !isOrdered) return { ...link, connection };
     const overdueAtMs = overdueAfter(link.nextReportMs, nowMs);
     return { ...link, presence: 'online', overdueAtMs, lastSeenAtMs: nowMs, connection };
   }

@@ -1,13 +1,13 @@
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
+import { announce } from '../../platform/live.ts';
 import { isAnyOf } from '../../platform/queries.ts';
 import type { Ledger } from '../rules/ledger.ts';
-import type { OpenLedger } from './open-ledgers.ts';
 import { given, instantIn } from './rows.ts';
 
-type Reported = NonNullable<Ledger['inventory']> & { deviceId: string };
+export type ReportedInventory = NonNullable<Ledger['inventory']> & { deviceId: string };
 
-async function saveImages(db: Database, reported: Reported[]): Promise<void> {
+async function saveImages(db: Database, reported: ReportedInventory[]): Promise<void> {
   const rows = reported.map(({ deviceId, receivedAtMs, firmware, connection, update }) => ({
     deviceId,
     receivedAtMs,
@@ -63,7 +63,7 @@ async function saveImages(db: Database, reported: Reported[]): Promise<void> {
       update_reason = excluded.update_reason`.execute(db);
 }
 
-async function savePrograms(db: Database, reported: Reported[]): Promise<void> {
+async function savePrograms(db: Database, reported: ReportedInventory[]): Promise<void> {
   const deviceIds = reported.map(({ deviceId }) => deviceId);
   await db.deleteFrom('reported_programs').where(isAnyOf('device_id', deviceIds)).execute();
 
@@ -78,12 +78,21 @@ async function savePrograms(db: Database, reported: Reported[]): Promise<void> {
     ON CONFLICT DO NOTHING`.execute(db);
 }
 
+/** The time is now and not the report's, so a late report cannot reach an invoiced month. */
+async function followProgramWaits(db: Database, deviceIds: string[]): Promise<void> {
+  const { rows } = await sql`
+    SELECT update_program_waits(array_agg(id), clock_timestamp())
+    FROM program_placements WHERE device_id = ANY(${deviceIds}) HAVING count(*) > 0`.execute(db);
+  if (rows.length > 0) await announce(db, ['programs']);
+}
+
 /** Replaces the inventory of each device that sent one. Most batches have none, and cost no query. */
-export async function saveInventories(db: Database, open: OpenLedger[]): Promise<void> {
-  const reported = open.flatMap(({ deviceId, ledger: { inventory } }) =>
-    inventory ? [{ deviceId, ...inventory }] : [],
-  );
+export async function saveInventories(db: Database, reported: ReportedInventory[]): Promise<void> {
   if (reported.length === 0) return;
   await saveImages(db, reported);
   await savePrograms(db, reported);
+  await followProgramWaits(
+    db,
+    reported.map(({ deviceId }) => deviceId),
+  );
 }

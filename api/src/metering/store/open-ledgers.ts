@@ -1,7 +1,8 @@
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
-import type { Epoch, Placement } from '../rules/epoch.ts';
+import type { DeviceFacts, Epoch, Placement } from '../rules/epoch.ts';
 import { type DeviceState, Ledger } from '../rules/ledger.ts';
+import { Columns } from './columns.ts';
 import { PlacementCache } from './placement-cache.ts';
 
 export interface OpenLedger {
@@ -18,12 +19,13 @@ interface LockedDevice {
   fleetId: string;
   desiredVersion: number;
   enrolledAtMs: number;
-  state: DeviceState | null;
+  stateJson: string | null;
 }
 
 async function lockStates(db: Database, ids: string[]): Promise<LockedDevice[]> {
   const { rows } = await sql<LockedDevice>`
-    SELECT id, fleet_id AS "fleetId", desired_version AS "desiredVersion", state,
+    SELECT id, fleet_id AS "fleetId", desired_version AS "desiredVersion",
+      state::text AS "stateJson",
       round(date_part('epoch', enrolled_at) * 1000) AS "enrolledAtMs"
     FROM device_states JOIN devices ON id = device_id
     WHERE device_id = ANY(${ids}) AND id = ANY(${ids})
@@ -45,23 +47,22 @@ async function lockDevices(db: Database, ids: string[]): Promise<LockedDevice[]>
   return [...locked, ...(await lockStates(db, firstHeard))];
 }
 
-async function readEpochs(db: Database, wanted: EpochsByDevice) {
-  const pairs = [...wanted].flatMap(([device, epochs]) =>
-    [...epochs].map((epoch) => ({ device, epoch })),
-  );
-  const { rows } = await sql<{ device_id: string; epoch: string; state: Epoch }>`
-    SELECT device_id, epoch, state
-    FROM unnest(
-      ${pairs.map(({ device }) => device)}::text[], ${pairs.map(({ epoch }) => epoch)}::text[]
-    ) AS wanted (device_id, epoch)
-    JOIN epochs USING (device_id, epoch)`.execute(db);
+interface StoredEpoch {
+  deviceId: string;
+  epoch: string;
+  stateJson: string;
+}
 
-  const byDevice = new Map<string, Map<string, Epoch>>();
-  for (const { device_id, epoch, state } of rows) {
-    const epochs = byDevice.get(device_id) ?? new Map<string, Epoch>();
-    byDevice.set(device_id, epochs.set(epoch, state));
+async function readEpochs(db: Database, wanted: EpochsByDevice): Promise<StoredEpoch[]> {
+  const pairs = new Columns({ device_id: 'text', epoch: 'text' });
+  for (const [deviceId, epochs] of wanted) {
+    for (const epoch of epochs) pairs.add(deviceId, epoch);
   }
-  return byDevice;
+  if (pairs.rowCount === 0) return [];
+  const { rows } = await sql<StoredEpoch>`
+    SELECT device_id AS "deviceId", epoch, state::text AS "stateJson"
+    FROM ${pairs.take()} JOIN epochs USING (device_id, epoch)`.execute(db);
+  return rows;
 }
 
 async function readTiersGiven(db: Database, placements: Iterable<Placement[]>) {
@@ -80,23 +81,66 @@ async function readTiersGiven(db: Database, placements: Iterable<Placement[]>) {
   return new Map(rows.map(({ task_id, tiers }) => [task_id, new Set(tiers)]));
 }
 
-/** Locks the devices until `db`'s transaction ends. A device that is not enrolled gets no ledger. */
+/** Locked devices. What is stored of each stays text until its ledger is opened. */
+export class Accounts {
+  private readonly epochs = new Map<string, StoredEpoch[]>();
+  private readonly devices: ReadonlyMap<string, LockedDevice>;
+  private readonly placements: ReadonlyMap<string, Placement[]>;
+  private readonly tiersByTask: DeviceFacts['tiersByTask'];
+
+  private constructor(
+    devices: ReadonlyMap<string, LockedDevice>,
+    placements: ReadonlyMap<string, Placement[]>,
+    tiersByTask: DeviceFacts['tiersByTask'],
+  ) {
+    this.devices = devices;
+    this.placements = placements;
+    this.tiersByTask = tiersByTask;
+  }
+
+  /** Locks the devices until `db`'s transaction ends. */
+  static async lock(db: Database, wanted: EpochsByDevice, placementCache: PlacementCache) {
+    const devices = await lockDevices(db, [...wanted.keys()]);
+    // Read only now: whoever held the locks may have changed them.
+    const placements = await placementCache.read(db, devices);
+    const tiersByTask = await readTiersGiven(db, placements.values());
+    const byId = new Map(devices.map((device) => [device.id, device]));
+    const accounts = new Accounts(byId, placements, tiersByTask);
+    await accounts.loadEpochs(db, wanted);
+    return accounts;
+  }
+
+  async loadEpochs(db: Database, wanted: EpochsByDevice): Promise<void> {
+    for (const stored of await readEpochs(db, wanted)) {
+      const known = this.epochs.get(stored.deviceId);
+      if (known) known.push(stored);
+      else this.epochs.set(stored.deviceId, [stored]);
+    }
+  }
+
+  /** A device that is not enrolled has no ledger. */
+  open(deviceId: string): OpenLedger | undefined {
+    const device = this.devices.get(deviceId);
+    if (!device) return undefined;
+
+    const { fleetId, enrolledAtMs, stateJson } = device;
+    const placements = this.placements.get(deviceId) ?? [];
+    const facts = { enrolledAtMs, placements, tiersByTask: this.tiersByTask };
+    const state = stateJson === null ? null : (JSON.parse(stateJson) as DeviceState);
+    const epochs = new Map<string, Epoch>();
+    for (const stored of this.epochs.get(deviceId) ?? []) {
+      epochs.set(stored.epoch, JSON.parse(stored.stateJson) as Epoch);
+    }
+    return { deviceId, fleetId, ledger: new Ledger(facts, state, epochs) };
+  }
+}
+
+/** Locks the devices until `db`'s transaction ends, and opens all their ledgers. */
 export async function openLedgers(
   db: Database,
   wanted: EpochsByDevice,
-  placementCache = new PlacementCache(),
 ): Promise<Map<string, OpenLedger>> {
-  const devices = await lockDevices(db, [...wanted.keys()]);
-  // Read only now: whoever held the locks may have changed them.
-  const epochs = await readEpochs(db, wanted);
-  const placements = await placementCache.read(db, devices);
-  const tiersByTask = await readTiersGiven(db, placements.values());
-
-  const ledgers = new Map<string, OpenLedger>();
-  for (const { id, fleetId, enrolledAtMs, state } of devices) {
-    const facts = { enrolledAtMs, placements: placements.get(id) ?? [], tiersByTask };
-    const ledger = new Ledger(facts, state, epochs.get(id) ?? new Map<string, Epoch>());
-    ledgers.set(id, { deviceId: id, fleetId, ledger });
-  }
-  return ledgers;
+  const accounts = await Accounts.lock(db, wanted, new PlacementCache());
+  const open = [...wanted.keys()].flatMap((deviceId) => accounts.open(deviceId) ?? []);
+  return new Map(open.map((one) => [one.deviceId, one]));
 }

@@ -75,7 +75,7 @@ export function createMetrics(services: Services, currentIngest: () => Ingest | 
     const stored = await storedFigures();
     const ingest = currentIngest();
     readProcess(readings, services);
-    if (ingest?.stats) readIngest(readings, ingest);
+    if (ingest) readIngest(readings, ingest);
     if (stored) readStored(readings, stored);
     await readCertificates(readings, services, stored);
     return Registry.merge([...lasting, readings.registry]).metrics();
