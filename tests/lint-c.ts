@@ -14,7 +14,14 @@ const NOT_OURS = /\/(node_modules|build|managed_components)\//;
 const NEEDS_ESP_IDF = /^firmware\/ports\/esp-idf\//;
 const IS_TENANT_CODE = /^firmware\/(examples\/|sdk\/|bench\/\w+_program\.c$)/;
 
-const INCLUDE_DIRS = ['core/include', 'core/src', 'core/wasm', 'core/tests', 'ports/linux'];
+const INCLUDE_DIRS = [
+  'core/include',
+  'core/src',
+  'core/services',
+  'core/wasm',
+  'core/tests',
+  'ports/linux',
+];
 const TENANT_FLAGS = ['--target=wasm32', '-mbulk-memory', '-ffreestanding', '-Ifirmware/sdk/c'];
 
 const progress = { report: console.log };

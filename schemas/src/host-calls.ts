@@ -18,4 +18,20 @@ export const HOST_CALLS: ReadonlyMap<string, HostCall> = new Map<string, HostCal
   ['random', { number: 5, parameters: 2 }],
   ['log', { number: 6, parameters: 2 }],
   ['keep', { number: 7, parameters: 2, result: 'i32' }],
+
+  // Secrets
+
+  // Sensors
+
+  // Messages
+
+  // Mailboxes
+
+  // Files
+
+  // Partitions
+
+  // Trusted services
+
+  // The manufacturer's own
 ]);

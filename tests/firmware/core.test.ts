@@ -25,6 +25,8 @@ const filesIn = (dir, ending) =>
     .filter((name) => name.endsWith(ending))
     .map((name) => join(CORE, dir, name));
 
+const coreSources = () => [...filesIn('src', '.c'), ...filesIn('services', '.c')];
+
 let dir;
 let clang;
 let cflags;
@@ -50,10 +52,10 @@ beforeAll(async () => {
   clang = await findFuzzingClang();
   const libraries = [await findHostToolchain(), await findCmocka()];
   cflags = [...WARNING_FLAGS, ...SANITIZER_FLAGS, '-O1', '-D_GNU_SOURCE', `-I${CORE}/include`];
-  cflags.push(...libraries.flatMap((library) => library.cflags));
+  cflags.push(`-I${CORE}/src`, ...libraries.flatMap((library) => library.cflags));
   ldflags = libraries.flatMap((library) => library.ldflags);
   objects = {
-    core: await compile(filesIn('src', '.c')),
+    core: await compile(coreSources()),
     fakePort: await compile(filesIn('tests/fake', '.c')),
   };
 });
@@ -90,7 +92,7 @@ describe.each(filesIn('tests', '_test.c').map((path) => [basename(path), path]))
 );
 
 test('desired state survives a fuzzer', async () => {
-  const parsing = filesIn('src', '.c').filter((path) => basename(path) !== 'seal.c');
+  const parsing = coreSources().filter((path) => basename(path) !== 'seal.c');
   const executable = await link(join(CORE, 'tests/desired_fuzz.c'), [
     '-fsanitize=fuzzer',
     ...(await compile(parsing, ['-fsanitize=fuzzer-no-link'])),

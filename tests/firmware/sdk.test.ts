@@ -1,5 +1,5 @@
 // The SDKs in Node's own engine. emulate.test.ts runs them on the firmware.
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
@@ -112,15 +112,18 @@ describe.concurrent('the SDKs', () => {
 
   test("declare exactly the device's host calls", async () => {
     const names = [...HOST_CALLS.keys()].sort();
-    const declared = async (file, pattern) => {
-      const text = await readFile(join(repositoryRoot, 'firmware/sdk', file), 'utf8');
-      return [...text.matchAll(pattern)].map(([, name]) => name).sort();
+    const declared = async (language, pattern) => {
+      const sdk = join(repositoryRoot, 'firmware/sdk', language);
+      const files = (await readdir(sdk, { recursive: true })).filter((f) => /\.(h|ts)$/.test(f));
+      const texts = await Promise.all(files.map((file) => readFile(join(sdk, file), 'utf8')));
+      return [...texts.join().matchAll(pattern)].map(([, name]) => name).sort();
     };
-    expect(await declared('c/sublet.h', /SUBLET_HOST_CALL\("(\w+)"\)/g)).toEqual(names);
-    expect(await declared('assemblyscript/sublet/host.ts', /@external\(.*'(\w+)'/g)).toEqual(names);
-    // The validator checks each one's module and signature.
-    expect(inspectModule(inC).imports).toEqual(names);
-    expect(inspectModule(inAssemblyScript).imports).toEqual(names);
+    expect(await declared('c', /SUBLET_HOST_CALL\("(\w+)"\)/g)).toEqual(names);
+    expect(await declared('assemblyscript', /@external\('sublet', '(\w+)'/g)).toEqual(names);
+    // The validator checks each one's module and signature. The examples use the services' calls.
+    const basic = names.filter((name) => HOST_CALLS.get(name).number < 10);
+    expect(inspectModule(inC).imports).toEqual(basic);
+    expect(inspectModule(inAssemblyScript).imports).toEqual(basic);
   });
 
   test('C logs any number, and has the functions that a compiler needs', () => {

@@ -69,7 +69,7 @@ void sublet_bans_review(sublet_device *device) {
     const bool was_banned = task->banned_until_us > 0;
     task->banned_until_us = banned_until_us(task, now_us);
     const bool is_banned = task->banned_until_us > 0;
-    if (is_banned && !was_banned) sublet_task_stop(task);
+    if (is_banned && !was_banned) sublet_task_stop(device, task);
     if (was_banned && !is_banned) has_any_ended = true;
   }
 

@@ -65,6 +65,7 @@ bool sublet_desired_read(const cJSON *message, sublet_desired *desired) {
       .sleep_ms = sleep_ms,
       .report_interval_ms = read_within(message, "reportIntervalMs", interval_ms),
       .restart_in = read_within(message, "restartIn", ANY),
+      .message = message,
       .tasks = tasks,
       .tiers = sublet_json_get(message, "tiers"),
       .connection = sublet_json_get(message, "connection"),
@@ -106,5 +107,6 @@ sublet_desired_task sublet_desired_read_task(const sublet_desired *desired, cons
       .stack_bytes = read_within(entry, "stackBytes", ANY),
       .memory_bytes = read_within(entry, "memoryBytes", ANY),
       .programs = sublet_json_get(entry, "programs"),
+      .grants = sublet_json_get(entry, "grants"),
   };
 }

@@ -12,6 +12,7 @@ typedef struct {
   uint32_t sleep_ms;
   uint32_t report_interval_ms;
   uint32_t restart_in;
+  const cJSON *message;
   const cJSON *tasks;
   const cJSON *tiers;
   const cJSON *connection;
@@ -27,6 +28,7 @@ typedef struct {
   uint32_t stack_bytes;
   uint32_t memory_bytes;
   const cJSON *programs;
+  const cJSON *grants;
 } sublet_desired_task;
 
 enum { SUBLET_USUAL_REPORT_INTERVAL_MS = 60000 };

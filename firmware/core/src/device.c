@@ -7,7 +7,9 @@
 #include "link.h"
 #include "orders.h"
 #include "placements.h"
+#include "rights.h"
 #include "seal.h"
+#include "services.h"
 #include "snapshots.h"
 #include "turn.h"
 #include "update.h"
@@ -73,6 +75,7 @@ void sublet_device_start(sublet_device *device, sublet_retained *retained,
   }
   sublet_connection_load(device);
   sublet_update_resume(device);
+  sublet_services_start(device);
   sublet_orders_load(device);
   sublet_update_note_reset(device);
   sublet_seal(retained);
@@ -110,14 +113,26 @@ void sublet_device_step(sublet_device *device) {
   const bool has_news = sublet_link_listen(device) || sublet_wake_has_run_its_rounds(device);
   if (has_news || sublet_now_us(device) >= device->chores_due_us) do_chores(device);
 
+  const uint64_t services_due_us = sublet_services_tend(device);
   sublet_choice choice = {.until_us = SUBLET_NEVER};
   if (!device->wake.is_ending) {
     choice = sublet_scheduler_choose(&device->scheduler, sublet_now_us(device));
   }
+  choice.until_us = sublet_min(choice.until_us, services_due_us);
 
   if (choice.task != NULL) {
     sublet_run_stint(device, choice);
   } else {
     sublet_port_wait(sublet_min(choice.until_us, device->chores_due_us) - device->clock_base_us);
   }
+}
+
+void sublet_device_close(sublet_device *device) {
+  for (size_t index = 0; index < SUBLET_MAX_TASKS; index++) {
+    sublet_task_stop(device, &device->scheduler.tasks[index]);
+    sublet_rights_replace(&device->scheduler.tasks[index], NULL);
+  }
+  sublet_services_close(device);
+  cJSON_Delete(device->connection.candidate);
+  device->connection.candidate = NULL;
 }

@@ -2,16 +2,10 @@
 #ifndef SUBLET_HOST_CALLS_H
 #define SUBLET_HOST_CALLS_H
 
-#include "sublet/device.h"
+#include "sublet/service.h"
 
-typedef enum {
-  SUBLET_CALL_ANSWERED,
-  SUBLET_CALL_YIELDED,
-  SUBLET_CALL_SLEPT,
-  /* The sandbox's `trap` says why. */
-  SUBLET_CALL_TRAPPED,
-} sublet_call_outcome;
-
-sublet_call_outcome sublet_serve_call(sublet_device *device, sublet_task *caller);
+/* `caller` is the task's sandbox, or a child's, and has stopped in a call. */
+sublet_call_outcome sublet_serve_call(sublet_device *device, sublet_task *task,
+                                      sublet_sandbox *caller);
 
 #endif

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 /* Starts as zeros. `text` is from malloc, and is NULL once an allocation has failed. */
-typedef struct {
+typedef struct sublet_json {
   char *text;
   size_t size;
   size_t capacity;

@@ -39,7 +39,8 @@ static void book_task(sublet_epoch *epoch, sublet_task *task) {
 
   task->account->kept = task->kept;
   task->account->lead = task->lead;
-  task->account->wake_at_us = task->wake_at_us;
+  // After a reset the program starts afresh, and nothing would end its wait.
+  task->account->wake_at_us = task->waiting != NULL ? 0 : task->wake_at_us;
 }
 
 void sublet_ledger_book(sublet_device *device) {

@@ -2,6 +2,7 @@
 #include "connection.h"
 #include "events.h"
 #include "placements.h"
+#include "services.h"
 #include "storage.h"
 #include "update.h"
 #include "wake.h"
@@ -20,6 +21,7 @@ static void set_policy(sublet_device *device, const sublet_policy *policy) {
 
 static void apply(sublet_device *device, const sublet_desired *desired, uint32_t previous_version) {
   sublet_placements_apply(device, desired, previous_version);
+  sublet_services_configure(device, desired->message);
   set_policy(device, &desired->policy);
   if ((desired->sleep_ms > 0) != (device->sleep_ms > 0)) sublet_wake_begin(device);
   device->sleep_ms = desired->sleep_ms;

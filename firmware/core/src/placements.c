@@ -3,6 +3,8 @@
 #include "basics.h"
 #include "epoch.h"
 #include "ledger.h"
+#include "rights.h"
+#include "services.h"
 #include "turn.h"
 #include <string.h>
 
@@ -30,13 +32,15 @@ static bool has_slot(const sublet_desired *desired, const char *name) {
   return false;
 }
 
-static void remove_unwanted(sublet_scheduler *scheduler, const sublet_desired *desired) {
+static void remove_unwanted(sublet_device *device, const sublet_desired *desired) {
   for (size_t index = 0; index < SUBLET_MAX_TASKS; index++) {
-    sublet_task *task = &scheduler->tasks[index];
+    sublet_task *task = &device->scheduler.tasks[index];
     if (task->state == SUBLET_TASK_FREE) continue;
     if (has_slot(desired, task->account->task)) continue;
 
-    sublet_task_stop(task);
+    sublet_task_stop(device, task);
+    sublet_services_remove_task(device, task);
+    sublet_rights_replace(task, NULL);
     task->account->kept = (sublet_kept){0};
     task->account->wake_at_us = 0;
     *task = (sublet_task){0};
@@ -67,14 +71,14 @@ static const sublet_program *choose_program(const sublet_image *image, const cJS
   return NULL;
 }
 
-static void set_program(sublet_task *task, const sublet_program *program,
+static void set_program(sublet_device *device, sublet_task *task, const sublet_program *program,
                         const sublet_desired_task *wanted) {
   const bool is_same = task->state == SUBLET_TASK_READY && task->program == program &&
                        task->stack_bytes == wanted->stack_bytes &&
                        task->memory_bytes == wanted->memory_bytes;
   if (is_same) return;
 
-  sublet_task_stop(task);
+  sublet_task_stop(device, task);
   task->program = program;
   task->stack_bytes = wanted->stack_bytes;
   task->memory_bytes = wanted->memory_bytes;
@@ -112,10 +116,15 @@ static void place(sublet_device *device, sublet_task *task, const sublet_desired
   }
   task->ordered_ban = wanted->ban;
   set_tier(task, &wanted->tier);
-  set_program(task, choose_program(&device->boot->image, wanted->programs), wanted);
+  // Starting afresh ends whatever an old grant allowed, and lets the program use a new one.
+  if (sublet_rights_replace(task, wanted->grants) && task->state != SUBLET_TASK_FREE) {
+    sublet_task_stop(device, task);
+    task->wake_at_us = 0;
+  }
+  set_program(device, task, choose_program(&device->boot->image, wanted->programs), wanted);
 }
 
-static void grant_memory(sublet_task *task, uint64_t *spare_bytes) {
+static void grant_memory(sublet_device *device, sublet_task *task, uint64_t *spare_bytes) {
   if (task->program == NULL) return;
   const uint64_t bytes =
       (uint64_t)task->stack_bytes + task->memory_bytes + task->program->instance_bytes;
@@ -123,14 +132,14 @@ static void grant_memory(sublet_task *task, uint64_t *spare_bytes) {
     *spare_bytes -= bytes;
     return;
   }
-  sublet_task_stop(task);
+  sublet_task_stop(device, task);
   task->state = SUBLET_TASK_NO_MEMORY;
 }
 
 void sublet_placements_apply(sublet_device *device, const sublet_desired *desired,
                              uint32_t previous_version) {
   sublet_ledger_book(device);
-  remove_unwanted(&device->scheduler, desired);
+  remove_unwanted(device, desired);
 
   uint64_t spare_bytes = device->boot->task_memory_bytes;
   bool has_cleared_ban = false;
@@ -140,7 +149,7 @@ void sublet_placements_apply(sublet_device *device, const sublet_desired *desire
     sublet_task *task = slot_for(&device->scheduler, wanted.task);
     if (task == NULL) continue;
     place(device, task, &wanted);
-    grant_memory(task, &spare_bytes);
+    grant_memory(device, task, &spare_bytes);
 
     if (wanted.ban_cleared_in > previous_version && task->account->ban.strikes > 0) {
       task->account->ban = (sublet_ban){0};

@@ -3,6 +3,7 @@
 #include "events.h"
 #include "ledger.h"
 #include "seal.h"
+#include "services.h"
 #include "update_record.h"
 
 static void write_counter(const sublet_retained *retained, const sublet_counter *counter,
@@ -118,6 +119,7 @@ static void write_inventory(const sublet_device *device, sublet_json *json) {
   sublet_update_write_progress(&device->update, json);
 
   write_programs(&device->scheduler, json);
+  sublet_services_describe(device, json);
 
   const sublet_connection *connection = &device->connection;
   sublet_json_open(json, "connection", '{');

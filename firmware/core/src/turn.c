@@ -2,10 +2,14 @@
 #include "bans.h"
 #include "basics.h"
 #include "host_calls.h"
+#include "services.h"
 #include <string.h>
 
-void sublet_task_stop(sublet_task *task) {
+void sublet_task_stop(sublet_device *device, sublet_task *task) {
+  if (task->sandbox.program != NULL) sublet_services_end_sandbox(device, task, &task->sandbox);
   sublet_sandbox_destroy(&task->sandbox);
+  if (task->waiting != NULL) task->wake_at_us = 0;
+  task->waiting = NULL;
   task->kept_in_memory = NULL;
   task->turn.is_open = false;
   task->has_slept = false;
@@ -17,7 +21,7 @@ static bool instantiate(sublet_device *device, sublet_task *task) {
   if (sublet_sandbox_create(&task->sandbox, task->program, task->stack_bytes, task->memory_bytes)) {
     return true;
   }
-  sublet_task_stop(task);
+  sublet_task_stop(device, task);
   task->state = SUBLET_TASK_NO_MEMORY;
   task->awaits_heap = true;
   sublet_event_add(device, SUBLET_EVENT_NO_MEMORY, task->account, 0);
@@ -26,16 +30,19 @@ static bool instantiate(sublet_device *device, sublet_task *task) {
 }
 
 static sublet_stint_end run(sublet_device *device, sublet_task *task, uint64_t until_us) {
-  while (sublet_now_us(device) < until_us) {
+  device->scheduler.has_woken_task = false;
+  while (sublet_now_us(device) < until_us && !device->scheduler.has_woken_task) {
     const sublet_stop stop =
-        sublet_sandbox_resume(&task->sandbox, until_us - device->clock_base_us);
+        task->waiting != NULL
+            ? SUBLET_STOP_CALLED
+            : sublet_sandbox_resume(&task->sandbox, until_us - device->clock_base_us);
     if (stop == SUBLET_STOP_RETURNED) return SUBLET_STINT_RETURNED;
     if (stop == SUBLET_STOP_TRAPPED) return SUBLET_STINT_TRAPPED;
     if (stop == SUBLET_STOP_PREEMPTED) continue;
 
-    const sublet_call_outcome outcome = sublet_serve_call(device, task);
+    const sublet_call_outcome outcome = sublet_serve_call(device, task, &task->sandbox);
     if (outcome == SUBLET_CALL_YIELDED) return SUBLET_STINT_YIELDED;
-    if (outcome == SUBLET_CALL_SLEPT) return SUBLET_STINT_SLEPT;
+    if (outcome == SUBLET_CALL_SLEPT || outcome == SUBLET_CALL_WAITING) return SUBLET_STINT_SLEPT;
     if (outcome == SUBLET_CALL_TRAPPED) return SUBLET_STINT_TRAPPED;
   }
   return SUBLET_STINT_CUT;
@@ -56,7 +63,7 @@ static sublet_stint_end hold_cpu(sublet_device *device, sublet_task *task, uint6
 
 static void punish(sublet_device *device, sublet_task *task) {
   const sublet_trap trap = task->sandbox.trap;
-  sublet_task_stop(task);
+  sublet_task_stop(device, task);
   task->kept = (sublet_kept){0};
   sublet_ban_for_crash(device, task->account, SUBLET_EVENT_TRAP, trap);
 }
@@ -79,7 +86,8 @@ void sublet_run_stint(sublet_device *device, sublet_choice choice) {
   if (is_at_rest && task->kept_in_memory != NULL) {
     memcpy(task->kept.bytes, task->kept_in_memory, task->kept.size);
   }
-  if (end == SUBLET_STINT_SLEPT) {
+  // A wait may end at any moment, so it does not end the task's rounds.
+  if (end == SUBLET_STINT_SLEPT && task->waiting == NULL) {
     sublet_scheduler_note_sleep(&device->scheduler.policy, task, sublet_now_us(device));
   }
   if (end == SUBLET_STINT_TRAPPED) punish(device, task);

@@ -8,6 +8,6 @@
 void sublet_run_stint(sublet_device *device, sublet_choice choice);
 
 /* Destroys the task's instance. Its next turn starts the program afresh. */
-void sublet_task_stop(sublet_task *task);
+void sublet_task_stop(sublet_device *device, sublet_task *task);
 
 #endif

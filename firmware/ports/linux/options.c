@@ -1,4 +1,5 @@
 #include "options.h"
+#include "sublet/service.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -108,6 +109,7 @@ device_options options_parse(int count, char **arguments) {
   device_options options = {
       .watchdog_ms = USUAL_WATCHDOG_MS,
       .boot.reset = SUBLET_RESET_POWER_ON,
+      .boot.services = sublet_image_services,
       .boot.task_memory_bytes = USUAL_TASK_MEMORY_BYTES,
       .boot.snapshot_interval_ms = SUBLET_USUAL_SNAPSHOT_INTERVAL_MS,
       .boot.trial_ms = SUBLET_USUAL_TRIAL_MS,

@@ -17,6 +17,25 @@ enum {
   SUBLET_MAX_KEPT_BYTES = 32,
 };
 
+/* What a service's call answers when it fails. */
+enum {
+  /* The task lacks the right. */
+  SUBLET_DENIED = -1,
+  SUBLET_NOT_FOUND = -2,
+  /* Nothing came in time. */
+  SUBLET_NOTHING = -3,
+  /* A queue, table or quota has no room. */
+  SUBLET_FULL = -4,
+  /* The data is over a limit, or your buffer is too small for it. */
+  SUBLET_TOO_LARGE = -5,
+  SUBLET_INVALID = -6,
+  /* The device's image lacks the service, or the hardware failed. */
+  SUBLET_UNAVAILABLE = -7,
+};
+
+/* As a timeout. Zero does not wait at all. */
+#define SUBLET_FOR_EVER UINT32_MAX
+
 /* You write this. The device calls it for a turn, and again whenever it has returned. */
 __attribute__((export_name("run"))) void run(void);
 

@@ -16,10 +16,17 @@ import { contentKey } from './translate/content-key.ts';
 import { PROJECT, releaseKeysSource, type Trust } from './trust.ts';
 
 const FIRMWARE_DIR = join(repositoryRoot, 'firmware');
-const SOURCE_DIRS = ['core/include', 'core/src', 'ports/linux'];
+const SOURCE_DIRS = ['core/include', 'core/src', 'core/services', 'ports/linux'];
 
 // Warnings are left to the tests: a newer compiler's must not stop a user's build.
-const FIRMWARE_FLAGS = ['-std=c11', '-D_GNU_SOURCE', '-Wall', '-Wextra', '-Icore/include'];
+const FIRMWARE_FLAGS = [
+  '-std=c11',
+  '-D_GNU_SOURCE',
+  '-Wall',
+  '-Wextra',
+  '-Icore/include',
+  '-Icore/src',
+];
 // Both serve ports/linux/memory_use.c. Lazy binding would use kilobytes of a task's stack.
 const LINK_FLAGS = ['-Wl,--wrap=sublet_sandbox_destroy', '-Wl,-z,now'];
 

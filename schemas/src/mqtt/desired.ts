@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { grant, MAX_GRANTS } from '../grants.ts';
 import { id, programId } from '../ids.ts';
 import { updateOffer } from './update.ts';
 
@@ -27,6 +28,9 @@ const desiredTask = z.object({
   memoryBytes: whole,
   programs: z.array(programId).max(MAX_PROGRAM_CHOICES).optional().meta({
     description: 'Newest first. The device runs the first that its image holds.',
+  }),
+  grants: z.array(grant).max(MAX_GRANTS).optional().meta({
+    description: 'Sorted. A change to them starts the program afresh.',
   }),
 });
 export type DesiredTask = z.infer<typeof desiredTask>;

@@ -50,6 +50,7 @@ export const inventory = z.object({
       }),
     )
     .max(64),
+  services: z.array(word).max(32).nullish().meta({ description: 'Those that its image has.' }),
   connection: z
     .object({
       revision: whole.meta({ description: "In use. Zero is the factory's." }),

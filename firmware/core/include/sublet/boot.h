@@ -5,6 +5,8 @@
 #include "sublet/port.h"
 #include "sublet/program.h"
 
+struct sublet_service;
+
 typedef enum {
   SUBLET_RESET_POWER_ON,
   SUBLET_RESET_BROWN_OUT,
@@ -41,6 +43,8 @@ typedef struct {
   /* How long the deep sleep before this boot really lasted. */
   uint64_t slept_us;
   sublet_image image;
+  /* It ends with NULL. Usually sublet_image_services. */
+  const struct sublet_service *const *services;
   /* What all tasks together may reserve, so that they cannot starve the network of heap. */
   uint32_t task_memory_bytes;
   /* The most usage that a power cut can lose. Shorter wears the flash faster. */

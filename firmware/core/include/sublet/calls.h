@@ -10,6 +10,43 @@ enum {
   SUBLET_CALL_RANDOM = 5,
   SUBLET_CALL_LOG = 6,
   SUBLET_CALL_KEEP = 7,
+
+  /* Secrets, from 10. */
+
+  /* Sensors, from 20. */
+
+  /* Messages, from 30. */
+
+  /* Mailboxes, from 40. */
+
+  /* Files, from 50. */
+
+  /* Partitions, from 60. */
+
+  /* Trusted services, from 70. */
+
+  /* The manufacturer's own, from 80. */
 };
+
+/* A number in this range that no service of the image has is answered SUBLET_UNAVAILABLE. */
+enum { SUBLET_FIRST_SERVICE_CALL = 10, SUBLET_LAST_SERVICE_CALL = 89 };
+
+/* What a service's call answers when it fails. */
+enum {
+  /* The caller lacks the right. It is not told whether the thing exists. */
+  SUBLET_DENIED = -1,
+  SUBLET_NOT_FOUND = -2,
+  /* Nothing came in time. */
+  SUBLET_NOTHING = -3,
+  /* A queue, table or quota has no room. */
+  SUBLET_FULL = -4,
+  /* The data is over a limit, or the caller's buffer is too small for it. */
+  SUBLET_TOO_LARGE = -5,
+  SUBLET_INVALID = -6,
+  /* The image lacks the service, or the hardware failed. */
+  SUBLET_UNAVAILABLE = -7,
+};
+
+#define SUBLET_WAIT_FOR_EVER UINT32_MAX
 
 #endif

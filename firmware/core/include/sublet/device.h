@@ -76,6 +76,11 @@ typedef struct {
   uint64_t patience_ends_us;
 } sublet_wake;
 
+typedef struct {
+  const struct sublet_service *service;
+  void *state;
+} sublet_running_service;
+
 /* Its fields are the core's own. */
 typedef struct {
   const sublet_boot *boot;
@@ -95,6 +100,8 @@ typedef struct {
   sublet_uplink uplink;
   sublet_update update;
   sublet_wake wake;
+  /* It ends with an empty one. */
+  sublet_running_service services[SUBLET_MAX_SERVICES + 1];
 } sublet_device;
 
 /* `retained` is memory that no reset clears. It may hold anything. */
@@ -105,5 +112,8 @@ void sublet_device_step(sublet_device *device);
 
 /* Saves usage and bans to flash, so that a power cut now loses nothing. */
 void sublet_device_save(sublet_device *device);
+
+/* Frees all that it holds. A reset does that too, so only tests need this. */
+void sublet_device_close(sublet_device *device);
 
 #endif

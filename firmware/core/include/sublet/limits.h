@@ -30,6 +30,13 @@ enum {
   SUBLET_MAX_LOG_BYTES = 120,
   SUBLET_MAX_RANDOM_BYTES = 256,
   SUBLET_MAX_SLICE_MS = 2000,
+
+  SUBLET_MAX_SERVICES = 12,
+  /* Of one task. */
+  SUBLET_MAX_GRANTS = 16,
+  SUBLET_GRANT_SIZE = 80,
+  /* A secret's, sensor's, topic's or file's name. */
+  SUBLET_NAME_SIZE = 33,
 };
 
 _Static_assert(SUBLET_MAX_COUNTERS <= 64, "a report holds at most 64 entries");

@@ -56,6 +56,8 @@ typedef struct {
   sublet_call call;
   /* Adds up what the port says that other work took. The dispatcher clears it. */
   uint32_t stolen_us;
+  /* The task's rights that a child was not given, a bit for each. */
+  uint32_t withheld_rights;
 } sublet_sandbox;
 
 /* Runs no tenant code. False, with nothing held, if there is not enough memory. */

@@ -64,9 +64,15 @@ typedef struct {
   /* Where `kept` lives in the sandbox's memory, once the program has declared it. */
   uint8_t *kept_in_memory;
   sublet_kept kept;
+  /* From malloc: strings, one after another. NULL if it has none. */
+  char *grants;
+  uint32_t grants_size;
 
   uint64_t banned_until_us;
   uint64_t wake_at_us;
+  /* The sandbox that sleeps in a host call, if any, and when that call gives up. */
+  sublet_sandbox *waiting;
+  uint64_t wait_ends_us;
   /* It has not run since it went to sleep. */
   bool has_slept;
   sublet_turn turn;
@@ -95,6 +101,8 @@ typedef struct {
   /* Where round robin looks for the next turn. */
   uint32_t cursor;
   uint32_t unbooked_misses;
+  /* During this stint, so that the choice of task may no longer be right. */
+  bool has_woken_task;
 } sublet_scheduler;
 
 #endif

@@ -22,6 +22,15 @@ uint8_t *own_memory(void) {
   return sublet_sandbox_running()->memory;
 }
 
+uint32_t put_text(uint32_t address, const char *text) {
+  memcpy(own_memory() + address, text, strlen(text) + 1);
+  return address;
+}
+
+bool is_running(const char *task) {
+  return strcmp(world.retained.accounts[world.retained.running].task, task) == 0;
+}
+
 static void start(void *instance) {
   (void)instance;
 }

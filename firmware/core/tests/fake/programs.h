@@ -3,6 +3,7 @@
 #define FAKE_PROGRAMS_H
 
 #include "world.h"
+#include <string.h>
 
 #define IMAGE_A "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
 #define IMAGE_B "bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb"
@@ -32,5 +33,17 @@ void programs_reset(void);
 void work(uint64_t duration_us);
 uint64_t host_call(uint32_t number, uint32_t first, uint32_t second);
 uint8_t *own_memory(void);
+
+/* A call with any number of arguments. */
+#define CALL(number, ...)                                                                          \
+  ((int32_t)sublet_sandbox_call(number, (const uint32_t[]){__VA_ARGS__},                           \
+                                sizeof(uint32_t[]){__VA_ARGS__} / sizeof(uint32_t)))
+
+/* Copies the text to that address in the program's memory, and stands for two arguments. */
+#define TEXT_AT(address, text) put_text(address, text), (uint32_t)strlen(text)
+uint32_t put_text(uint32_t address, const char *text);
+
+/* So that several tasks can share one script. */
+bool is_running(const char *task);
 
 #endif

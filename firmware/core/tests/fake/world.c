@@ -42,10 +42,7 @@ void count_true_us(uint64_t duration_us) {
 
 /* A real reset forgets the heap. Here, whatever is not freed shows as a leak. */
 static void release_heap(void) {
-  for (size_t index = 0; index < SUBLET_MAX_TASKS; index++) {
-    sublet_sandbox_destroy(&world.device.scheduler.tasks[index].sandbox);
-  }
-  cJSON_Delete(world.device.connection.candidate);
+  sublet_device_close(&world.device);
   sublet_port_disconnect();
 }
 
@@ -94,6 +91,7 @@ int world_open(void **state) {
       .boot.image.digest = IMAGE_A,
       .boot.image.programs = TEST_PROGRAMS,
       .boot.image.program_count = TEST_PROGRAM_COUNT,
+      .boot.services = sublet_image_services,
       .boot.task_memory_bytes = 128 * 1024,
       .boot.snapshot_interval_ms = SUBLET_USUAL_SNAPSHOT_INTERVAL_MS,
       .boot.image_trial_ms = SUBLET_USUAL_IMAGE_TRIAL_MS,

@@ -10,7 +10,7 @@
 #include <cmocka.h>
 
 #include "cJSON.h"
-#include "sublet/device.h"
+#include "sublet/service.h"
 
 #define MS UINT64_C(1000)
 #define SECOND (1000 * MS)

@@ -1,8 +1,9 @@
 get_filename_component(core "${CMAKE_CURRENT_LIST_DIR}/../../../core" ABSOLUTE)
 
 idf_component_register(
-  SRC_DIRS src "${core}/src"
+  SRC_DIRS src "${core}/src" "${core}/services"
   INCLUDE_DIRS include "${core}/include"
+  PRIV_INCLUDE_DIRS "${core}/src"
   PRIV_REQUIRES app_update bootloader_support esp_app_format esp_driver_gpio esp_event esp_netif
                 esp_partition esp_timer esp_wifi json mbedtls mqtt nvs_flash nvs_sec_provider)
 

@@ -61,3 +61,5 @@ export function keep<T>(state: T): bool {
   kept = changetype<Object>(state);
   return host.keep(changetype<usize>(state), offsetof<T>());
 }
+
+export { Failure, FOR_EVER } from './results';

@@ -7,8 +7,8 @@
 #include "image.h"
 #include "power.h"
 #include "random.h"
-#include "sublet/device.h"
 #include "sublet/esp.h"
+#include "sublet/service.h"
 #include "tasks.h"
 #include "transport.h"
 
@@ -53,6 +53,7 @@ void sublet_esp_start(void) {
       .reset = sublet_power_reset_reason(),
       .slept_us = sublet_power_slept_us(),
       .image = sublet_image_describe(),
+      .services = sublet_image_services,
       .task_memory_bytes = CONFIG_SUBLET_TASK_MEMORY_KIB * 1024,
       .snapshot_interval_ms = CONFIG_SUBLET_SNAPSHOT_INTERVAL_S * 1000,
       .trial_ms = SUBLET_USUAL_TRIAL_MS,
