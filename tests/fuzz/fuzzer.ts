@@ -84,7 +84,10 @@ export class Fuzzer {
     if (status === undefined || status >= 500 || lostItsToken) {
       const error = handled && 'error' in handled.outcome ? handled.outcome.error : text;
       const failure = `${name} gave ${status}: ${String(error).slice(0, 200)}`;
-      if (!this.failures.has(failure)) this.failures.set(failure, describe(request));
+      if (this.failures.has(failure)) return;
+      this.failures.set(failure, describe(request));
+      // At once, so that a long run that is cut short has still told what it found.
+      console.error(`${failure}\n${describe(request)}`);
     }
   }
 }

@@ -43,7 +43,16 @@ export const TIME_ZONES = ['UTC', 'Asia/Kathmandu', 'Pacific/Apia', '+05:30', '-
 
 const IMPOSSIBLE_TIMES = ['2025-02-30T00:00:00Z', '+275760-09-13T00:00:00Z', 'infinity', 'now'];
 
-const WRONG_TYPES = [null, true, [], {}, [[]], [null], { length: 1e9 }, { toString: null }];
+const WRONG_TYPES: unknown[] = [
+  null,
+  true,
+  [],
+  {},
+  [[]],
+  [null],
+  { length: 1e9 },
+  { toString: null },
+];
 
 export const ANY_VALUE = [
   TEXTS,

@@ -62,8 +62,9 @@ function freshText(schema: Schema, name: string, { dice }: Source): string {
   ];
   const found = ordinary.find((text) => fits(text, schema));
   if (found !== undefined) return found;
-  if (schema.pattern === undefined)
+  if (schema.pattern === undefined) {
     return word.padEnd(schema.minLength ?? 0, 'w').slice(0, schema.maxLength);
+  }
 
   const matching = fc.stringMatching(new RegExp(schema.pattern));
   return fc.sample(matching, { seed: dice.below(2 ** 31), numRuns: 1 }).join('');
@@ -71,8 +72,9 @@ function freshText(schema: Schema, name: string, { dice }: Source): string {
 
 function textFor(schema: Schema, name: string, source: Source): string {
   const { dice, known, spice } = source;
-  if (/url$/i.test(name))
+  if (/url$/i.test(name)) {
     return dice.pick(source.urls.slice(0, dice.chance(spice) ? undefined : 4));
+  }
   if (name === 'timeZone') return dice.pick(hostile.TIME_ZONES);
 
   const suits = (text: string) => fits(text, schema);

@@ -95,8 +95,9 @@ const inviteUserAgain = changeRoute({
     await db.selectFrom('users').select('id').where('id', '=', id).forUpdate().execute();
     const invited = await findUser(db, id);
     const { email } = invited;
-    if (stateOf(invited, now) === 'active')
+    if (stateOf(invited, now) === 'active') {
       throw new Problem(409, `${email} has already accepted.`);
+    }
 
     const { config } = services;
     return {
