@@ -10,6 +10,7 @@ import { ticksIn, untilDesiredStatePublished } from './fleet.ts';
 import { onOwnStack, peakMemoryMb, progress, rounded, secondsTaken, until } from './measure.ts';
 
 const DEVICES = 10_000;
+const FLOODER = 'flooder';
 const SPARE_FILES = 500;
 const HOLD_SECONDS = 30;
 const REPORT_EVERY_SECONDS = 10;
@@ -26,7 +27,7 @@ async function openFilesLimit(pid: number | undefined): Promise<number> {
 
 async function enrol({ access }: Stack, db: Database) {
   const api = createClient(() => access.url, access.token);
-  const ids = Array.from({ length: DEVICES + 1 }, (_, n) => `device-${n}`);
+  const ids = [FLOODER, ...Array.from({ length: DEVICES }, (_, n) => `device-${n}`)];
   const imported = importResult.parse(await api.post('/devices/import', ['id', ...ids].join('\n')));
   await api.post('/tenants', { id: TASK, name: TASK, currency: 'EUR' });
   await api.post('/tasks', { id: TASK, tenant: TASK, tier: 'standard' });
@@ -47,7 +48,8 @@ function recoverySeconds(db: Database, devices: HeldDevice[], upset: () => Promi
   const online = db
     .selectFrom('device_presence')
     .select((eb) => eb.fn.countAll<string>().as('count'))
-    .where('presence', '=', 'online');
+    .where('presence', '=', 'online')
+    .where('device_id', '!=', FLOODER);
 
   return secondsTaken(async () => {
     await upset();
@@ -76,8 +78,11 @@ async function measure(stack: Stack, db: Database) {
   }
 
   progress(`Enrolling ${DEVICES} devices`);
-  const [flooder, ...enrolled] = await enrol(stack, db);
-  const devices = enrolled.map((device) => new HeldDevice(stack.access.mqttUrl, device));
+  const enrolled = await enrol(stack, db);
+  const flooder = enrolled.find(({ id }) => id === FLOODER);
+  const devices = enrolled
+    .filter((device) => device !== flooder)
+    .map((device) => new HeldDevice(stack.access.mqttUrl, device));
   const [probe] = devices;
   if (!flooder || !probe) throw new Error('No devices were enrolled');
   const repeating = setInterval(() => devices.forEach((one) => one.repeatIfUnanswered()), 1000);
