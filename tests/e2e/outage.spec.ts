@@ -1,5 +1,7 @@
 import { expect } from '@playwright/test';
+import { databaseUrl, queryOnce } from '@sublet/infra/stack/database';
 import { runningIn } from '@sublet/infra/stack/process-records';
+import { loadState } from '@sublet/infra/stack/state';
 import { freeze } from '../support/freeze.ts';
 import { button, confirm, expectAccessible, report, stat, test } from './fixtures.ts';
 
@@ -45,6 +47,7 @@ test('every page tells of a frozen database, and nobody is signed out', async ({
 test('the System page shows the process, and changes retention', async ({ owner }, testInfo) => {
   await owner.goto('/settings/system');
   await expect(owner.getByRole('row', { name: /http, ingest, jobs/ })).toBeVisible();
+  await expect(stat(owner, 'Ingest lag')).not.toContainText('Not running');
   await owner.screenshot({ path: testInfo.outputPath('system.png') });
 
   await button(owner, 'Change').click();
@@ -57,4 +60,15 @@ test('the System page shows the process, and changes retention', async ({ owner 
   await owner.screenshot({ path: testInfo.outputPath('retention.png') });
   await confirm(owner, 'Save');
   await expect(owner.getByRole('region', { name: 'Retention' })).toContainText('365 days');
+});
+
+test('a range that reaches before what is kept says so', async ({ owner, sublet }, testInfo) => {
+  const { ports, databasePassword } = await loadState(sublet.dataDir);
+  await queryOnce(
+    databaseUrl(ports.database, databasePassword),
+    "UPDATE retention SET device_usage_kept_from = now() - interval '3 days'",
+  );
+  await owner.goto('/usage?groupBy=device&view=table');
+  await expect(owner.getByText(/^Figures by device before .* are no longer kept/)).toBeVisible();
+  await owner.screenshot({ path: testInfo.outputPath('kept-from.png') });
 });

@@ -65,7 +65,7 @@ test('metrics count what happened, under route patterns', async () => {
     'sublet_devices{presence="online"}': 1,
     'sublet_jobs{state="failed"}': 0,
     'sublet_loop_failures_total{loop="Retention"}': 0,
-    'sublet_pool_connections{pool="main",state="limit"}': 16,
+    'sublet_pool_connections{pool="ingest",state="limit"}': 16,
     'sublet_http_requests_total{method="GET",route="/api/v1/devices/{id}",status="404"}': 2,
     'sublet_http_request_duration_seconds_count{method="GET",route="unknown"}': 1,
   });

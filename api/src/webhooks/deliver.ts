@@ -1,4 +1,4 @@
-import { sql, type Updateable } from 'kysely';
+import type { Updateable } from 'kysely';
 import type { Database, Tables } from '../platform/database.ts';
 import { type Task, taskFor } from '../platform/jobs/queue.ts';
 import { announce } from '../platform/live.ts';

@@ -87,7 +87,7 @@ export function startRetention({ config, db, log }: Services): Running {
   }
 
   return repeat({ name: 'Retention', restMs: LOOK_EVERY_MS, log }, async (stopping) => {
-    if (await isDue())
-      await whileHoldingLock(config.databaseUrl, 'sublet:retention', stopping, run);
+    if (!(await isDue())) return;
+    await whileHoldingLock(config.databaseUrl, 'sublet:retention', stopping, run);
   });
 }

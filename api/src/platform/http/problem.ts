@@ -76,12 +76,11 @@ function asFailure(error: unknown): Problem {
     : new Problem(500, "The request failed. The cause is in the server's log.");
 }
 
-// Express knows an error handler by its four parameters.
-// eslint-disable-next-line @typescript-eslint/no-unused-vars
 export const answerWithProblem: ErrorRequestHandler = (
   error: unknown,
   _request,
   response,
+  // eslint-disable-next-line @typescript-eslint/no-unused-vars -- Express counts the parameters
   _next,
 ) => {
   const refusal = error instanceof Problem ? error : fromExpress(error);
