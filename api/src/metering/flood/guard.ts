@@ -31,18 +31,18 @@ export class FloodGuard {
 
     const nowMs = Date.now();
     const horizonMs = Math.min(this.horizonMs, nowMs);
-    const surplus: M[] = [];
+    const pastAllowance = new Set<string>();
     const floodedChannels = new Map<string, string>();
     for (const message of messages) {
       const verdict = this.meter.charge(message.deviceId, message.sizeBytes, horizonMs, nowMs);
       if (verdict === 'allowed') continue;
-      surplus.push(message);
+      pastAllowance.add(message.deviceId);
       if (verdict === 'flood') floodedChannels.set(message.deviceId, message.channel);
     }
-    if (surplus.length === 0) return messages;
+    if (pastAllowance.size === 0) return messages;
 
     for (const [deviceId, channel] of floodedChannels) await this.suspend(deviceId, channel);
-    const needless = needlessAmong(surplus);
+    const needless = needlessAmong(messages.filter(({ deviceId }) => pastAllowance.has(deviceId)));
     return messages.filter((message) => !needless.has(message));
   }
 

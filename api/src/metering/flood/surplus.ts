@@ -1,4 +1,6 @@
-import { decode, type Message } from '../ingest/decode.ts';
+import { decode, likelyEpoch, type Message } from '../ingest/decode.ts';
+
+const LIKELY_SEQ = /"seq"\s*:\s*(\d+)/;
 
 /** Of a device's messages of one kind, the last of the highest rank makes the others needless. */
 function classify(message: Message): { kind: string; rank: number } {
@@ -16,10 +18,18 @@ function classify(message: Message): { kind: string; rank: number } {
  */
 export function needlessAmong<M extends Message>(surplus: readonly M[]): Set<M> {
   const needed = new Map<string, { message: M; rank: number }>();
-  for (const message of surplus) {
+
+  /** Spares decoding nearly all of a flood. */
+  function looksCovered(message: Message): boolean {
+    const newer = needed.get(`${message.deviceId}/epoch/${likelyEpoch(message) ?? ''}`);
+    return newer !== undefined && Number(LIKELY_SEQ.exec(message.payload)?.[1]) <= newer.rank;
+  }
+
+  for (const message of surplus.toReversed()) {
+    if (looksCovered(message)) continue;
     const { kind, rank } = classify(message);
     const key = `${message.deviceId}/${kind}`;
-    if (rank >= (needed.get(key)?.rank ?? 0)) needed.set(key, { message, rank });
+    if (rank > (needed.get(key)?.rank ?? -1)) needed.set(key, { message, rank });
   }
 
   const needless = new Set(surplus);
