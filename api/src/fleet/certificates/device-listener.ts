@@ -63,7 +63,10 @@ export async function expectRefusal(
 }
 
 /** The broker allows one connection per name, so connecting as the device ends the device's own. */
-export async function dropConnection({ url, authority }: DeviceListener, deviceId: string) {
+export async function dropConnection(
+  { url, authority }: Pick<DeviceListener, 'url' | 'authority'>,
+  deviceId: string,
+) {
   const certificate = await throwawayCertificate(authority, deviceId);
   const options = {
     ...tlsOptions(authority, certificate),
