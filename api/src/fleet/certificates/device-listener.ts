@@ -9,9 +9,12 @@ const THROWAWAY_LIFETIME_MS = 10 * 60_000;
 const DEFAULT_MQTTS_PORT = 8883;
 
 /** The broker's port for devices, as this process reaches it. */
-export interface DeviceListener {
+interface ListenerAccess {
   url: string;
   authority: Authority;
+}
+
+export interface DeviceListener extends ListenerAccess {
   /** Puts a whole new revocation list where the broker takes it from. */
   storeList: (entries: readonly Revocation[], now: Date) => Promise<void>;
 }
@@ -40,7 +43,7 @@ function tlsOptions(authority: Authority, { certPem, keyPem }: IssuedCertificate
  * No MQTT is spoken, so the certificate's name cannot disturb a device of the same name.
  */
 export async function expectRefusal(
-  { url, authority }: DeviceListener,
+  { url, authority }: ListenerAccess,
   certificate: IssuedCertificate,
 ): Promise<void> {
   const { hostname, port } = new URL(url);
