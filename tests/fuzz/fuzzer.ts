@@ -34,7 +34,8 @@ export class Fuzzer {
   readonly accepted = new Set<string>();
   requests = 0;
 
-  private readonly knowledge = { staff: new Knowledge(), tenant: new Knowledge() };
+  private readonly staff = new Knowledge();
+  private readonly tenant = new Knowledge(this.staff);
   private readonly urls: string[];
   private lastHandled: Handled[] = [];
 
@@ -45,19 +46,19 @@ export class Fuzzer {
 
   observe(handled: Handled): void {
     this.lastHandled.push(handled);
-    this.knowledge.staff.learn(handled);
-    if (handled.role === 'tenant') this.knowledge.tenant.learn(handled);
+    this.staff.learn(handled);
+    if (handled.role === 'tenant') this.tenant.learn(handled);
   }
 
   spare(ids: string[]): void {
-    for (const known of Object.values(this.knowledge)) ids.forEach((id) => known.spared.add(id));
+    for (const known of [this.staff, this.tenant]) ids.forEach((id) => known.spared.add(id));
   }
 
   private build({ operation, caller }: Target, style: Style, document: ApiDocument): RawRequest {
     const { dice, urls } = this;
     // Now and then a tenant names things that are not its own.
     const keepsToItself = caller.role === 'tenant' && dice.chance(0.8);
-    const known = keepsToItself ? this.knowledge.tenant : this.knowledge.staff;
+    const known = keepsToItself ? this.tenant : this.staff;
     const { build, spice } = STYLES[style];
     const fullness = dice.pick(style === 'plain' ? [0, 0.2, 0.5] : [0.2, 0.5, 0.9]);
     return build(operation, { document, dice, known, urls, spice, fullness });

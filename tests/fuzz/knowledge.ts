@@ -26,6 +26,12 @@ export class Knowledge {
   readonly spared = new Set<string>();
   private readonly texts = new Map<string, string[]>();
   private readonly accepted = new Map<string, Input[]>();
+  private readonly fallback: Knowledge | undefined;
+
+  /** `fallback` lends examples for routes on which this role has had no success. */
+  constructor(fallback?: Knowledge) {
+    this.fallback = fallback;
+  }
 
   learn({ operationId, path, input, outcome }: Handled): void {
     if ('error' in outcome) return;
@@ -59,6 +65,7 @@ export class Knowledge {
   }
 
   example(operationId: string, dice: Dice): Input | undefined {
-    return dice.pick(this.accepted.get(operationId) ?? []);
+    const own = this.accepted.get(operationId);
+    return own ? dice.pick(own) : this.fallback?.example(operationId, dice);
   }
 }

@@ -61,11 +61,11 @@ function generate(operation: Operation, source: Source): Input {
 }
 
 /** An accepted request with some fields made anew, which keeps what no schema can say. */
-function blend(example: unknown, fresh: unknown, dice: Dice): unknown {
-  if (!isRecord(example) || !isRecord(fresh)) return dice.chance(0.3) ? fresh : example;
+function blend(example: unknown, fresh: unknown, share: number, dice: Dice): unknown {
+  if (!isRecord(example) || !isRecord(fresh)) return dice.chance(share) ? fresh : example;
   const blended = Object.entries(fresh).map(([key, value]) => [
     key,
-    blend(example[key], value, dice),
+    blend(example[key], value, share, dice),
   ]);
   return { ...example, ...Object.fromEntries(blended) };
 }
@@ -77,8 +77,9 @@ function inputFor(operation: Operation, source: Source): Input {
   if (operation.upload) {
     return { ...fresh, body: Buffer.isBuffer(example?.body) ? example.body : Buffer.alloc(0) };
   }
+  const share = dice.pick(source.spice > 0 ? [0.1, 0.4] : [0, 0.1, 0.3]);
   return example && operation.body && dice.chance(0.6)
-    ? (blend(example, fresh, dice) as Input)
+    ? (blend(example, fresh, share, dice) as Input)
     : fresh;
 }
 

@@ -16,7 +16,8 @@ const ROUNDS = Number(process.env.SUBLET_FUZZ_ROUNDS ?? 10);
 
 /** Each route meets these in turn, from a place of its own. */
 const STYLES = ['plain', 'extreme', 'damaged', 'extreme', 'damaged', 'plain', 'extreme', 'garbled'];
-const EXTRA_TRIES = 50;
+const TRIES_TO_BE_ACCEPTED = 4;
+const TRIES_TO_PASS_VALIDATION = 300;
 /** Some routes need a state that the fuzz seldom makes, such as a halted rollout. */
 const LEAST_SHARE_ACCEPTED = 0.75;
 
@@ -93,7 +94,11 @@ test.each(SEEDS)(
       }
     }
     const unreached = () => targets.filter((one) => !fuzzer.pastValidation.has(nameOf(one)));
-    for (let tries = 0; tries < EXTRA_TRIES; tries++) {
+    const unaccepted = () => targets.filter(({ operation }) => !fuzzer.accepted.has(operation.id));
+    for (let tries = 0; tries < TRIES_TO_BE_ACCEPTED; tries++) {
+      for (const target of unaccepted()) await fuzzer.attempt(api, target, 'plain');
+    }
+    for (let tries = 0; tries < TRIES_TO_PASS_VALIDATION; tries++) {
       for (const target of unreached()) await fuzzer.attempt(api, target, 'plain');
     }
 
