@@ -31,6 +31,9 @@ async function run(config: Config): Promise<void> {
     process.exit(1);
   });
 
+  // The job queue prints an error this way when it stops in an outage. Every line must be JSON.
+  console.trace = (error: unknown) => createLog(config).debug({ err: error }, 'Traced');
+
   const api = await startApi(config, stopping.signal);
   await untilAborted(stopping.signal);
   await api.stop();
