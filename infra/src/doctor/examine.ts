@@ -104,7 +104,10 @@ async function examineBroker(findings: Findings, installation: Installation, has
   if (await findings.add('broker', checkSignIn, advice('MQTT_URL and its password'))) {
     findings.list.push({ check: 'broker-drops', ...judgeDrops(dropped) });
   }
-  if (!hasKeys) return findings.skip('device-port', NO_KEYS);
+  if (!hasKeys) {
+    findings.skip('device-port', NO_KEYS);
+    return;
+  }
 
   let shown: X509Certificate | undefined;
   async function checkHandshake() {
