@@ -9,9 +9,12 @@ const THROWAWAY_LIFETIME_MS = 10 * 60_000;
 const DEFAULT_MQTTS_PORT = 8883;
 
 /** The broker's port for devices, as this process reaches it. */
-export interface DeviceListener {
+interface ListenerAccess {
   url: string;
   authority: Authority;
+}
+
+export interface DeviceListener extends ListenerAccess {
   /** Puts a whole new revocation list where the broker takes it from. */
   storeList: (entries: readonly Revocation[], now: Date) => Promise<void>;
 }
@@ -40,7 +43,7 @@ function tlsOptions(authority: Authority, { certPem, keyPem }: IssuedCertificate
  * No MQTT is spoken, so the certificate's name cannot disturb a device of the same name.
  */
 export async function expectRefusal(
-  { url, authority }: DeviceListener,
+  { url, authority }: ListenerAccess,
   certificate: IssuedCertificate,
 ): Promise<void> {
   const { hostname, port } = new URL(url);
@@ -63,7 +66,10 @@ export async function expectRefusal(
 }
 
 /** The broker allows one connection per name, so connecting as the device ends the device's own. */
-export async function dropConnection({ url, authority }: DeviceListener, deviceId: string) {
+export async function dropConnection(
+  { url, authority }: Pick<DeviceListener, 'url' | 'authority'>,
+  deviceId: string,
+) {
   const certificate = await throwawayCertificate(authority, deviceId);
   const options = {
     ...tlsOptions(authority, certificate),
