@@ -26,10 +26,24 @@ export const HOST_CALLS: ReadonlyMap<string, HostCall> = new Map<string, HostCal
   // Messages
 
   // Mailboxes
+  ['mail_send', { number: 40, parameters: 4, result: 'i32' }],
+  ['mail_hand', { number: 41, parameters: 5, result: 'i32' }],
+  ['mail_share', { number: 42, parameters: 4, result: 'i32' }],
+  ['mail_receive', { number: 43, parameters: 5, result: 'i32' }],
 
   // Files
+  ['file_open', { number: 50, parameters: 5, result: 'i32' }],
+  ['file_read', { number: 51, parameters: 4, result: 'i32' }],
+  ['file_write', { number: 52, parameters: 3, result: 'i32' }],
+  ['file_close', { number: 53, parameters: 1, result: 'i32' }],
+  ['file_grant', { number: 54, parameters: 5, result: 'i32' }],
+  ['file_remove', { number: 55, parameters: 2, result: 'i32' }],
 
   // Partitions
+  ['child_start', { number: 60, parameters: 6, result: 'i32' }],
+  ['child_run', { number: 61, parameters: 2, result: 'i32' }],
+  ['child_stop', { number: 62, parameters: 1, result: 'i32' }],
+  ['memory_bytes', { number: 63, parameters: 0, result: 'i32' }],
 
   // Trusted services
 

@@ -4,9 +4,9 @@
 // secrets
 // sensors
 // messages
-// mailboxes
-// files
-// partitions
+extern const sublet_service sublet_mailboxes_service;
+extern const sublet_service sublet_files_service;
+extern const sublet_service sublet_partitions_service;
 // trusted
 // device_calls
 
@@ -14,9 +14,15 @@ const sublet_service *const sublet_image_services[] = {
     // secrets
     // sensors
     // messages
-    // mailboxes
-    // files
-    // partitions
+#ifndef SUBLET_WITHOUT_MAILBOXES
+    &sublet_mailboxes_service,
+#endif
+#ifndef SUBLET_WITHOUT_FILES
+    &sublet_files_service,
+#endif
+#ifndef SUBLET_WITHOUT_PARTITIONS
+    &sublet_partitions_service,
+#endif
     // trusted
     // device_calls
     NULL,

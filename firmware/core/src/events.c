@@ -31,6 +31,7 @@ static const wording TRAPS[] = {
     [SUBLET_TRAP_BAD_INDIRECT_CALL] = {"bad_indirect_call", "call through a bad pointer"},
     [SUBLET_TRAP_BAD_POINTER] = {"bad_pointer", "bad pointer given to a host call"},
     [SUBLET_TRAP_CALL_REFUSED] = {"call_refused", "host call past its limit"},
+    [SUBLET_TRAP_CALL_FLOOD] = {"call_flood", "a flood of calls to a trusted service"},
 };
 
 const char *sublet_reset_name(unsigned reset) {
@@ -64,6 +65,19 @@ void sublet_owe_report(sublet_device *device) {
 void sublet_owe_inventory(sublet_device *device) {
   sublet_owe_report(device);
   device->retained->epoch.inventory_seq = device->retained->epoch.owed_seq;
+}
+
+bool sublet_add_inventory_to_next_report(sublet_device *device) {
+  // Owing more while a report awaits its answer, or after a wake's last, would cause another.
+  const bool is_leaving = device->wake.is_ending || device->wake.wants_restart;
+  const bool has_reported = is_leaving || device->uplink.unanswered_count > 0;
+  if (has_reported && device->link.state == SUBLET_ONLINE) return false;
+
+  sublet_epoch *epoch = &device->retained->epoch;
+  epoch->owed_seq = epoch->inventory_seq = epoch->seq + 1;
+  // The chores seal what has changed.
+  device->chores_due_us = 0;
+  return true;
 }
 
 void sublet_event_add(sublet_device *device, sublet_event_kind kind, const sublet_account *account,

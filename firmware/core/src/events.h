@@ -37,6 +37,9 @@ void sublet_owe_report(sublet_device *device);
 /* The same, and the report has the inventory. */
 void sublet_owe_inventory(sublet_device *device);
 
+/* Brings no report forward, and so never switches the radio on. False if it must wait. */
+bool sublet_add_inventory_to_next_report(sublet_device *device);
+
 void sublet_events_settle(sublet_retained *retained, uint64_t answered_seq);
 void sublet_events_write(const sublet_retained *retained, sublet_json *json);
 

@@ -59,7 +59,7 @@ static bool claim_records(sublet_retained *retained, sublet_task *task,
   return true;
 }
 
-static const sublet_program *choose_program(const sublet_image *image, const cJSON *choices) {
+const sublet_program *sublet_choose_program(const sublet_image *image, const cJSON *choices) {
   const cJSON *choice = NULL;
   cJSON_ArrayForEach(choice, choices) {
     if (!cJSON_IsString(choice)) continue;
@@ -112,6 +112,7 @@ static void place(sublet_device *device, sublet_task *task, const sublet_desired
   if (task->state == SUBLET_TASK_FREE) {
     task->kept = task->account->kept;
     task->lead = task->account->lead;
+    task->wear_paid_at_us = task->account->wear_paid_at_us;
     task->wake_at_us = task->account->wake_at_us;
   }
   task->ordered_ban = wanted->ban;
@@ -121,7 +122,7 @@ static void place(sublet_device *device, sublet_task *task, const sublet_desired
     sublet_task_stop(device, task);
     task->wake_at_us = 0;
   }
-  set_program(device, task, choose_program(&device->boot->image, wanted->programs), wanted);
+  set_program(device, task, sublet_choose_program(&device->boot->image, wanted->programs), wanted);
 }
 
 static void grant_memory(sublet_device *device, sublet_task *task, uint64_t *spare_bytes) {

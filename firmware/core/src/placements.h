@@ -15,4 +15,7 @@ void sublet_placements_complain(sublet_device *device, const sublet_desired *des
 /* Gives another chance to tasks that found the heap short. */
 void sublet_placements_retry(sublet_device *device);
 
+/* The first of these ids that the image holds, or NULL. */
+const sublet_program *sublet_choose_program(const sublet_image *image, const cJSON *choices);
+
 #endif

@@ -53,6 +53,16 @@ uint32_t sublet_right_bit(const sublet_task *task, const char *kind, const char 
   return 0;
 }
 
+const char *sublet_right_at(const sublet_task *task, size_t index) {
+  if (index < COMMON_COUNT) return COMMON_RIGHTS[index];
+  size_t place = COMMON_COUNT;
+  for (const char *grant = task->grants; grant != NULL && *grant != '\0'; place++) {
+    if (place == index) return grant;
+    grant += strlen(grant) + 1;
+  }
+  return NULL;
+}
+
 bool sublet_may(const sublet_request *request, const char *kind, const char *name) {
   return (sublet_right_bit(request->task, kind, name) & ~request->caller->withheld_rights) != 0;
 }

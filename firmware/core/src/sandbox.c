@@ -50,29 +50,48 @@ static void enter(void *argument) {
   }
 }
 
-bool sublet_sandbox_create(sublet_sandbox *sandbox, const sublet_program *program,
-                           uint32_t stack_bytes, uint32_t memory_bytes) {
-  *sandbox = (sublet_sandbox){
-      .program = program,
-      .instance = allocate_zeroed(program->instance_bytes),
-      .memory = allocate_zeroed(memory_bytes),
-      .memory_bytes = memory_bytes,
-      .stack_bytes = stack_bytes,
-      .stop = SUBLET_STOP_PREEMPTED,
-  };
+/* Adds an instance and a context to a sandbox that has its program, memory and sizes. */
+static bool complete(sublet_sandbox *sandbox) {
+  sandbox->stop = SUBLET_STOP_PREEMPTED;
+  sandbox->instance = allocate_zeroed(sandbox->program->instance_bytes);
   if (sandbox->instance != NULL && sandbox->memory != NULL) {
-    sandbox->context = sublet_port_context_create(enter, sandbox, stack_bytes);
+    sandbox->context = sublet_port_context_create(enter, sandbox, sandbox->stack_bytes);
   }
   if (sandbox->context != NULL) return true;
   sublet_sandbox_destroy(sandbox);
   return false;
 }
 
+bool sublet_sandbox_create(sublet_sandbox *sandbox, const sublet_program *program,
+                           uint32_t stack_bytes, uint32_t memory_bytes) {
+  *sandbox = (sublet_sandbox){
+      .program = program,
+      .memory = allocate_zeroed(memory_bytes),
+      .memory_bytes = memory_bytes,
+      .stack_bytes = stack_bytes,
+  };
+  return complete(sandbox);
+}
+
+bool sublet_sandbox_create_within(sublet_sandbox *sandbox, const sublet_program *program,
+                                  uint32_t stack_bytes, uint8_t *memory, uint32_t memory_bytes) {
+  *sandbox = (sublet_sandbox){
+      .program = program,
+      .memory = memory,
+      .memory_bytes = memory_bytes,
+      .borrows_memory = true,
+      .stack_bytes = stack_bytes,
+  };
+  if (!complete(sandbox)) return false;
+  memset(memory, 0, memory_bytes);
+  return true;
+}
+
 void sublet_sandbox_destroy(sublet_sandbox *sandbox) {
   if (sandbox->program == NULL) return;
   if (sandbox->context != NULL) sublet_port_context_destroy(sandbox->context);
   wipe_and_free(sandbox->instance, sandbox->program->instance_bytes);
-  wipe_and_free(sandbox->memory, sandbox->memory_bytes);
+  if (!sandbox->borrows_memory) wipe_and_free(sandbox->memory, sandbox->memory_bytes);
   *sandbox = (sublet_sandbox){0};
 }
 

@@ -10,6 +10,7 @@ void sublet_task_stop(sublet_device *device, sublet_task *task) {
   sublet_sandbox_destroy(&task->sandbox);
   if (task->waiting != NULL) task->wake_at_us = 0;
   task->waiting = NULL;
+  task->run_child = NULL;
   task->kept_in_memory = NULL;
   task->turn.is_open = false;
   task->has_slept = false;
@@ -18,7 +19,8 @@ void sublet_task_stop(sublet_device *device, sublet_task *task) {
 }
 
 static bool instantiate(sublet_device *device, sublet_task *task) {
-  if (sublet_sandbox_create(&task->sandbox, task->program, task->stack_bytes, task->memory_bytes)) {
+  const uint32_t stack_bytes = task->stack_bytes - task->child_stack_bytes;
+  if (sublet_sandbox_create(&task->sandbox, task->program, stack_bytes, task->memory_bytes)) {
     return true;
   }
   sublet_task_stop(device, task);
@@ -32,6 +34,11 @@ static bool instantiate(sublet_device *device, sublet_task *task) {
 static sublet_stint_end run(sublet_device *device, sublet_task *task, uint64_t until_us) {
   device->scheduler.has_woken_task = false;
   while (sublet_now_us(device) < until_us && !device->scheduler.has_woken_task) {
+    if (task->run_child != NULL) {
+      if (!task->run_child(device, task, until_us)) return SUBLET_STINT_TRAPPED;
+      continue;
+    }
+
     const sublet_stop stop =
         task->waiting != NULL
             ? SUBLET_STOP_CALLED

@@ -131,4 +131,6 @@ static inline void sublet_log_number(const char *label, int64_t number) {
   sublet_log_bytes(start, (size_t)(end - start));
 }
 
+#include "sublet/partitions.h"
+
 #endif

@@ -27,7 +27,7 @@ const USUAL_C_LOCALS_BYTES = 1024;
 const FIRST_HEAP_BYTES = 768;
 
 export const EXAMPLES = ['hello', 'counter', 'average', 'checksum', 'control', 'crash'] as const;
-type Example = (typeof EXAMPLES)[number];
+type Example = (typeof EXAMPLES)[number] | 'supervisor' | 'worker';
 /** Without an ending, it is the one in AssemblyScript, which needs nothing downloaded. */
 export type ExampleName = Example | `${Example}.c` | `${Example}.ts`;
 

@@ -82,7 +82,7 @@ typedef struct {
 } sublet_running_service;
 
 /* Its fields are the core's own. */
-typedef struct {
+typedef struct sublet_device {
   const sublet_boot *boot;
   sublet_retained *retained;
   /* Device time when the port's clock read zero. */

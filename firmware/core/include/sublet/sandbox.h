@@ -21,6 +21,8 @@ typedef enum {
   /* These two are the dispatcher's verdicts on a host call. */
   SUBLET_TRAP_BAD_POINTER,
   SUBLET_TRAP_CALL_REFUSED,
+  /* Too many calls to a trusted service. It bans the whole task, even if a child made them. */
+  SUBLET_TRAP_CALL_FLOOD,
 } sublet_trap;
 
 /* Why the dispatcher has the CPU back. */
@@ -48,6 +50,8 @@ typedef struct {
   void *instance;
   uint8_t *memory;
   uint32_t memory_bytes;
+  /* The memory is a block of another sandbox's, and outlives this one. */
+  bool borrows_memory;
   uint32_t stack_bytes;
   /* Below this stack pointer, the program's largest frame no longer fits. */
   uintptr_t stack_limit;
@@ -63,6 +67,10 @@ typedef struct {
 /* Runs no tenant code. False, with nothing held, if there is not enough memory. */
 bool sublet_sandbox_create(sublet_sandbox *sandbox, const sublet_program *program,
                            uint32_t stack_bytes, uint32_t memory_bytes);
+
+/* The same, in memory that stays the caller's. It is zeroed if this succeeds. */
+bool sublet_sandbox_create_within(sublet_sandbox *sandbox, const sublet_program *program,
+                                  uint32_t stack_bytes, uint8_t *memory, uint32_t memory_bytes);
 
 /* Wipes and frees all that it held. Harmless if there is no instance. */
 void sublet_sandbox_destroy(sublet_sandbox *sandbox);

@@ -48,7 +48,9 @@ typedef struct {
   uint32_t used_us;
 } sublet_turn;
 
-typedef struct {
+struct sublet_device;
+
+typedef struct sublet_task {
   sublet_task_state state;
   sublet_account *account;
   sublet_counter *counter;
@@ -57,10 +59,14 @@ typedef struct {
 
   const sublet_program *program;
   uint32_t stack_bytes;
+  /* The part of `stack_bytes` that is for its children. */
+  uint32_t child_stack_bytes;
   uint32_t memory_bytes;
   /* Its memory is within the budget, but the heap did not have it. */
   bool awaits_heap;
   sublet_sandbox sandbox;
+  /* Stands in for `sandbox` while a child has the CPU. False if the whole task has trapped. */
+  bool (*run_child)(struct sublet_device *device, struct sublet_task *task, uint64_t until_us);
   /* Where `kept` lives in the sandbox's memory, once the program has declared it. */
   uint8_t *kept_in_memory;
   sublet_kept kept;
@@ -83,6 +89,8 @@ typedef struct {
   uint32_t rounds_done;
   /* How long its sleeps have kept the device up in this wake. */
   uint64_t waited_us;
+  /* When its writes to flash so far will have been within its quota. */
+  uint64_t wear_paid_at_us;
 
   /* Not yet in `counter`, which would need a new CRC after every turn. */
   sublet_usage unbooked;

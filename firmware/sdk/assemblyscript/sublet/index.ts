@@ -63,3 +63,4 @@ export function keep<T>(state: T): bool {
 }
 
 export { Failure, FOR_EVER } from './results';
+export { ChildState, endOfBlock, runChild, startChild, stopChild } from './partitions';
