@@ -48,7 +48,7 @@ function epochsMissedBy(guessed: ReadonlySet<string> | undefined, decoded: Decod
   const missed: string[] = [];
   for (const { content } of decoded) {
     if ('report' in content && !guessed?.has(content.report.epoch))
-      missed.push(content.report.epoch);
+      {missed.push(content.report.epoch);}
   }
   return missed;
 }
