@@ -1,4 +1,10 @@
-import { type Generated, Kysely, PostgresDialect } from 'kysely';
+import {
+  CompiledQuery,
+  type DatabaseConnection,
+  type Generated,
+  Kysely,
+  PostgresDialect,
+} from 'kysely';
 import pg from 'pg';
 import Cursor from 'pg-cursor';
 import { ignoreLostConnection, linkTo, POOL_IS_FULL, READ_ONLY } from './database-link.ts';
@@ -26,10 +32,20 @@ const POOL_CONNECTIONS = 16;
 const NOTICE_LOST_CLIENT = `
   SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4`;
 
+/**
+ * A parallel scan of chunks can silently find nothing when its condition holds a subquery:
+ * https://github.com/timescale/timescaledb/issues/10503. Plain PostgreSQL accepts the setting too.
+ */
+async function avoidLostRows(connection: DatabaseConnection): Promise<void> {
+  const setting = 'SET timescaledb.enable_parallel_chunk_append = off';
+  await connection.executeQuery(CompiledQuery.raw(setting));
+}
+
 /** `name` labels the pool in the metrics. */
 export function openDatabase(url: string, name = 'main'): Database {
   const pool = linkTo(url).openPool(name, POOL_CONNECTIONS);
-  return new Kysely<Tables>({ dialect: new PostgresDialect({ pool, cursor: Cursor }) });
+  const dialect = new PostgresDialect({ pool, cursor: Cursor, onCreateConnection: avoidLostRows });
+  return new Kysely<Tables>({ dialect });
 }
 
 /** A connection outside the pool, for what lasts as long as a session: locks and listening. */
