@@ -20,8 +20,9 @@ import {
 } from './shape.ts';
 
 async function addTenants(api: Client): Promise<void> {
-  for (let n = 0; n < FLEETS; n++)
+  for (let n = 0; n < FLEETS; n++) {
     await api.post('/fleets', { id: fleetId(n), name: `Fleet ${n}` });
+  }
   for (let n = 0; n < TENANTS; n++) {
     await api.post('/tenants', { id: tenantId(n), name: `Tenant ${n}`, currency: 'EUR' });
   }

@@ -49,18 +49,26 @@ export function addHoursToDays(table: string, keys: string[], amounts: string[])
 
 /** Overlapping epochs or accepted holds can give a device more ticks than an hour has. */
 async function noteOverfullHours(db: Database): Promise<void> {
-  await sql`
-    INSERT INTO overfull_hours (hour, device_id)
-    SELECT hour, device_id FROM (
-      SELECT hour, device_id, date_part('hour', hour AT TIME ZONE 'UTC')::int AS hours_before,
-        sum(ticks) AS new_ticks
-      FROM usage_journal GROUP BY hour, device_id
-    ) AS journal
-    WHERE ${HOUR_MS + SLICE_SLACK_MS} < new_ticks + (
-      SELECT coalesce(sum(ticks[hours_before + 1] - coalesce(ticks[hours_before], 0)), 0)
-      FROM usage_folded WHERE device_id = journal.device_id AND day = utc_day(hour)
-    )
-    ON CONFLICT DO NOTHING`.execute(db);
+  const today = sql`${new Date().toISOString().slice(0, 10)}::date`;
+  // Nearly all rows are today's. Naming the day spares each of them a search among the chunks.
+  const parts = [
+    { day: today, isWanted: sql`utc_day(hour) = ${today}` },
+    { day: sql`utc_day(hour)`, isWanted: sql`utc_day(hour) <> ${today}` },
+  ];
+  for (const { day, isWanted } of parts) {
+    await sql`
+      INSERT INTO overfull_hours (hour, device_id)
+      SELECT hour, device_id FROM (
+        SELECT hour, device_id, date_part('hour', hour AT TIME ZONE 'UTC')::int AS hours_before,
+          sum(ticks) AS new_ticks
+        FROM usage_journal WHERE ${isWanted} GROUP BY hour, device_id
+      ) AS journal
+      WHERE ${HOUR_MS + SLICE_SLACK_MS} < new_ticks + (
+        SELECT coalesce(sum(ticks[hours_before + 1] - coalesce(ticks[hours_before], 0)), 0)
+        FROM usage_folded WHERE device_id = journal.device_id AND day = ${day}
+      )
+      ON CONFLICT DO NOTHING`.execute(db);
+  }
 }
 
 /** Moves the journals into the tables by device. Readers see each row in exactly one of the two. */

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { announce } from '../../platform/live.ts';
 import { isAnyOf } from '../../platform/queries.ts';
 import { isReachable, targetsById } from '../facts.ts';
-import { reoffer, type Work } from '../offers.ts';
+import type { Work } from '../offers.ts';
 import { stoppedBy } from '../rules/course.ts';
 import { whySkip } from '../rules/eligibility.ts';
 import { MAX_UNHEARD_OFFERS } from '../rules/progress.ts';
@@ -77,13 +77,17 @@ export async function startDevices(work: Work, rollout: RolloutRow, slots: numbe
 /** Takes back the offers that the rollout's state does not allow. A device keeps what it has got. */
 export async function stopDevices(work: Work, { id, state }: RolloutRow): Promise<void> {
   if (stoppedBy[state].length === 0) return;
-  const stopped = await work.db
-    .updateTable('rollout_devices')
-    .set({ state: state === 'aborted' ? 'cancelled' : 'queued', reason: null, progress_at: null })
-    .where('rollout_id', '=', id)
-    .where('state', 'in', stoppedBy[state])
-    .returning('device_id')
-    .execute();
-  reoffer(work, stopped);
-  if (stopped.length > 0) await announce(work.db, ['rollouts']);
+  // Most of a large rollout is queued, and has no offer to take back.
+  const { rows } = await sql<{ count: number; offered: string[] }>`
+    WITH stopped AS (
+      UPDATE rollout_devices
+      SET state = ${state === 'aborted' ? 'cancelled' : 'queued'}, reason = NULL, progress_at = NULL
+      WHERE rollout_id = ${id} AND ${isAnyOf('state', stoppedBy[state])} RETURNING device_id
+    )
+    SELECT (SELECT count(*)::int FROM stopped),
+      ARRAY(SELECT device_id FROM stopped INTERSECT SELECT device_id FROM update_offers) AS offered
+  `.execute(work.db);
+  const { count = 0, offered = [] } = rows[0] ?? {};
+  for (const device of offered) work.reoffer.add(device);
+  if (count > 0) await announce(work.db, ['rollouts']);
 }
