@@ -20,10 +20,15 @@ export const HOST_CALLS: ReadonlyMap<string, HostCall> = new Map<string, HostCal
   ['keep', { number: 7, parameters: 2, result: 'i32' }],
 
   // Secrets
+  ['secret_read', { number: 10, parameters: 4, result: 'i32' }],
 
   // Sensors
+  ['sensor_subscribe', { number: 20, parameters: 3, result: 'i32' }],
+  ['sensor_read', { number: 21, parameters: 4, result: 'i32' }],
+  ['sensor_unsubscribe', { number: 22, parameters: 1, result: 'i32' }],
 
   // Messages
+  ['publish', { number: 30, parameters: 4, result: 'i32' }],
 
   // Mailboxes
   ['mail_send', { number: 40, parameters: 4, result: 'i32' }],
@@ -46,6 +51,9 @@ export const HOST_CALLS: ReadonlyMap<string, HostCall> = new Map<string, HostCal
   ['memory_bytes', { number: 63, parameters: 0, result: 'i32' }],
 
   // Trusted services
+  ['mac', { number: 70, parameters: 6, result: 'i32' }],
+  ['sign', { number: 71, parameters: 6, result: 'i32' }],
 
   // The manufacturer's own
+  ['device_call', { number: 80, parameters: 5, result: 'i32' }],
 ]);

@@ -1,19 +1,25 @@
 /* A build leaves a service out by defining SUBLET_WITHOUT_ and its name. */
 #include "sublet/service.h"
 
-// secrets
-// sensors
-// messages
+extern const sublet_service sublet_secrets_service;
+extern const sublet_service sublet_sensors_service;
+extern const sublet_service sublet_messages_service;
 extern const sublet_service sublet_mailboxes_service;
 extern const sublet_service sublet_files_service;
 extern const sublet_service sublet_partitions_service;
-// trusted
-// device_calls
+extern const sublet_service sublet_trusted_service;
+extern const sublet_service sublet_device_calls_service;
 
 const sublet_service *const sublet_image_services[] = {
-    // secrets
-    // sensors
-    // messages
+#ifndef SUBLET_WITHOUT_SECRETS
+    &sublet_secrets_service,
+#endif
+#ifndef SUBLET_WITHOUT_SENSORS
+    &sublet_sensors_service,
+#endif
+#ifndef SUBLET_WITHOUT_MESSAGES
+    &sublet_messages_service,
+#endif
 #ifndef SUBLET_WITHOUT_MAILBOXES
     &sublet_mailboxes_service,
 #endif
@@ -23,7 +29,11 @@ const sublet_service *const sublet_image_services[] = {
 #ifndef SUBLET_WITHOUT_PARTITIONS
     &sublet_partitions_service,
 #endif
-    // trusted
-    // device_calls
+#ifndef SUBLET_WITHOUT_TRUSTED
+    &sublet_trusted_service,
+#endif
+#ifndef SUBLET_WITHOUT_DEVICE_CALLS
+    &sublet_device_calls_service,
+#endif
     NULL,
 };

@@ -13,6 +13,12 @@
 /* The strike that reaches the longest ban. */
 enum { MAX_STRIKES = 12 };
 
+static const char FLOOD_CAUSE[] = "call_flood";
+
+const char *sublet_ban_cause(const sublet_ban *ban) {
+  return ban->is_for_flood ? FLOOD_CAUSE : "crash";
+}
+
 static void forgive(sublet_ban *ban, uint64_t now_us) {
   while (ban->strikes > 0 && now_us >= ban->until_us + FORGIVENESS_US) {
     ban->strikes--;
@@ -31,6 +37,7 @@ void sublet_ban_for_crash(sublet_device *device, sublet_account *account, sublet
   ban->strikes = (uint8_t)sublet_min(ban->strikes + 1U, MAX_STRIKES);
   ban->until_us = now_us + length_us;
   ban->until_unix_ms = unix_ms > 0 ? unix_ms + length_us / SUBLET_US_PER_MS : 0;
+  ban->is_for_flood = kind == SUBLET_EVENT_TRAP && detail == SUBLET_TRAP_CALL_FLOOD;
   // They may be what made it crash.
   account->kept = (sublet_kept){0};
 
@@ -106,6 +113,7 @@ void sublet_bans_save(sublet_device *device) {
     sublet_json_whole(&json, "remainingMs",
                       sublet_excess(ban->until_us, now_us) / SUBLET_US_PER_MS);
     sublet_json_whole(&json, "until", ban->until_unix_ms);
+    sublet_json_text(&json, "cause", sublet_ban_cause(ban));
     sublet_json_close(&json, '}');
   }
   sublet_json_close(&json, ']');
@@ -127,6 +135,7 @@ void sublet_bans_load(sublet_device *device) {
         .strikes = (uint8_t)sublet_min(sublet_json_get_whole(entry, "strikes", 1), MAX_STRIKES),
         .until_us = sublet_now_us(device) + sublet_min(remaining_us, LONGEST_BAN_US),
         .until_unix_ms = sublet_json_get_whole(entry, "until", 0),
+        .is_for_flood = sublet_json_is(entry, "cause", FLOOD_CAUSE),
     };
   }
   cJSON_Delete(stored);

@@ -8,6 +8,9 @@
 void sublet_ban_for_crash(sublet_device *device, sublet_account *account, sublet_event_kind kind,
                           unsigned detail);
 
+/* As reports and flash name it. */
+const char *sublet_ban_cause(const sublet_ban *ban);
+
 /* Works out when each task may run again, and stops those that are banned. */
 void sublet_bans_review(sublet_device *device);
 

@@ -3,6 +3,8 @@
 #define SUBLET_BASICS_H
 
 #include "sublet/device.h"
+#include <stdlib.h>
+#include <string.h>
 
 #define SUBLET_US_PER_MS UINT64_C(1000)
 #define SUBLET_SECOND_US UINT64_C(1000000)
@@ -36,6 +38,17 @@ void sublet_copy_text(char *to, size_t size, const char *from);
 
 /* False unless `hex` is exactly `size` bytes in lower-case digits. It may be NULL. */
 bool sublet_read_hex(const char *hex, uint8_t *bytes, size_t size);
+
+static inline void sublet_wipe(void *bytes, size_t size) {
+  // A plain memset before free is dead code, which the compiler may drop.
+  static void *(*const volatile fill)(void *, int, size_t) = memset;
+  fill(bytes, 0, size);
+}
+
+static inline void sublet_wipe_and_free(void *bytes, size_t size) {
+  if (bytes != NULL) sublet_wipe(bytes, size);
+  free(bytes);
+}
 
 /* Sixteen random hex digits. */
 void sublet_random_id(char id[SUBLET_EPOCH_SIZE]);

@@ -19,6 +19,8 @@ static const wording KINDS[] = {
     [SUBLET_EVENT_STORAGE_FAILED] = {"storage_failed", "a write to flash failed"},
     [SUBLET_EVENT_USAGE_LOST] = {"usage_lost", "an unsent snapshot was dropped"},
     [SUBLET_EVENT_EVENTS_DROPPED] = {"events_dropped", "too many events were waiting"},
+    [SUBLET_EVENT_SENSOR_FAILED] = {"sensor_failed", "a sensor's driver gave no reading"},
+    [SUBLET_EVENT_SECRETS_REFUSED] = {"secrets_refused", "its sealed secrets did not open"},
 };
 
 static const wording TRAPS[] = {

@@ -62,6 +62,11 @@ sublet_call_outcome sublet_trap_caller(const sublet_request *request, sublet_tra
   return SUBLET_CALL_TRAPPED;
 }
 
+void sublet_bill_slow_work(const sublet_request *request, uint64_t began_us) {
+  request->task->slow_work_began_us = began_us;
+  request->task->slow_work_ended_us = sublet_now_us(request->device);
+}
+
 bool sublet_read_name(sublet_bytes given, char *name, size_t size) {
   if (given.size == 0 || given.size >= size) return false;
   for (size_t index = 0; index < given.size; index++) {

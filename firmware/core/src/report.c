@@ -1,4 +1,5 @@
 #include "report.h"
+#include "bans.h"
 #include "basics.h"
 #include "events.h"
 #include "ledger.h"
@@ -51,7 +52,8 @@ static sublet_json begin_report(sublet_device *device) {
 
 /* Of two bans on a task, the one that ends later is reported. */
 static const char *ban_cause(const sublet_task *task) {
-  if (task->account->ban.until_us >= task->banned_until_us) return "crash";
+  const sublet_ban *own = &task->account->ban;
+  if (own->until_us >= task->banned_until_us) return sublet_ban_cause(own);
   return task->ordered_ban.by == SUBLET_BANNED_BY_BUDGET ? "budget" : "operator";
 }
 

@@ -1,4 +1,5 @@
 #include "sublet/sandbox.h"
+#include "basics.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -7,17 +8,8 @@
 /* Set by the dispatcher alone, so that a task cannot speak as another. */
 static sublet_sandbox *running;
 
-/* A plain memset before free is dead code, which the compiler may drop. */
-static void *(*const volatile fill)(void *, int, size_t) = memset;
-
 static void *allocate_zeroed(uint32_t size) {
   return calloc(size > 0 ? size : 1, 1);
-}
-
-static void wipe_and_free(void *bytes, uint32_t size) {
-  if (bytes == NULL) return;
-  fill(bytes, 0, size);
-  free(bytes);
 }
 
 /*
@@ -90,8 +82,8 @@ bool sublet_sandbox_create_within(sublet_sandbox *sandbox, const sublet_program 
 void sublet_sandbox_destroy(sublet_sandbox *sandbox) {
   if (sandbox->program == NULL) return;
   if (sandbox->context != NULL) sublet_port_context_destroy(sandbox->context);
-  wipe_and_free(sandbox->instance, sandbox->program->instance_bytes);
-  if (!sandbox->borrows_memory) wipe_and_free(sandbox->memory, sandbox->memory_bytes);
+  sublet_wipe_and_free(sandbox->instance, sandbox->program->instance_bytes);
+  if (!sandbox->borrows_memory) sublet_wipe_and_free(sandbox->memory, sandbox->memory_bytes);
   *sandbox = (sublet_sandbox){0};
 }
 

@@ -39,6 +39,12 @@ device_identity identity_load(void) {
   return identity;
 }
 
+char *identity_load_key(void) {
+  char *pem = NULL;
+  size_t size = 0;
+  return folder_read(IDENTITY_KEY_PATH, &pem, &size) == SUBLET_LOAD_OK ? pem : NULL;
+}
+
 bool identity_parse_url(const char *url, broker_address *address) {
   static const char SCHEME[] = "mqtts://";
   if (strncmp(url, SCHEME, strlen(SCHEME)) != 0) return false;

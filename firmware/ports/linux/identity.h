@@ -26,6 +26,9 @@ typedef struct {
 /* Ends the process if a part is missing or malformed. */
 device_identity identity_load(void);
 
+/* In PEM, from malloc, or NULL. The caller wipes it. */
+char *identity_load_key(void);
+
 /* Takes mqtts://HOST or mqtts://HOST:PORT, with an IPv6 address in brackets. */
 bool identity_parse_url(const char *url, broker_address *address);
 

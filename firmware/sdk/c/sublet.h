@@ -131,6 +131,13 @@ static inline void sublet_log_number(const char *label, int64_t number) {
   sublet_log_bytes(start, (size_t)(end - start));
 }
 
+#include "sublet/device_calls.h"
+#include "sublet/messages.h"
 #include "sublet/partitions.h"
+#include "sublet/sensors.h"
+#include "sublet/secrets.h"
+#include "sublet/trusted.h"
+#include "sublet/files.h"
+#include "sublet/mailboxes.h"
 
 #endif

@@ -12,10 +12,15 @@ enum {
   SUBLET_CALL_KEEP = 7,
 
   /* Secrets, from 10. */
+  SUBLET_CALL_SECRET_READ = 10,
 
   /* Sensors, from 20. */
+  SUBLET_CALL_SENSOR_SUBSCRIBE = 20,
+  SUBLET_CALL_SENSOR_READ = 21,
+  SUBLET_CALL_SENSOR_UNSUBSCRIBE = 22,
 
   /* Messages, from 30. */
+  SUBLET_CALL_PUBLISH = 30,
 
   /* Mailboxes, from 40. */
   SUBLET_CALL_MAIL_SEND = 40,
@@ -38,8 +43,11 @@ enum {
   SUBLET_CALL_MEMORY_BYTES = 63,
 
   /* Trusted services, from 70. */
+  SUBLET_CALL_MAC = 70,
+  SUBLET_CALL_SIGN = 71,
 
   /* The manufacturer's own, from 80. */
+  SUBLET_CALL_DEVICE_CALL = 80,
 };
 
 /* A number in this range that no service of the image has is answered SUBLET_UNAVAILABLE. */

@@ -36,6 +36,36 @@ enum { SUBLET_SHA256_BYTES = 32, SUBLET_SIGNATURE_BYTES = 64 };
 bool sublet_port_verify(const sublet_public_key *key, const char *message, size_t size,
                         const uint8_t signature[SUBLET_SIGNATURE_BYTES]);
 
+/* Only the secrets and trusted services call the rest of these. Each wipes its own scratch. */
+
+enum { SUBLET_KEY_BYTES = 32, SUBLET_NONCE_BYTES = 12, SUBLET_TAG_BYTES = 16 };
+
+/* The X coordinate of ECDH with the device's own TLS key. False if `peer` is not on the curve. */
+bool sublet_port_agree(const sublet_public_key *peer, uint8_t shared[SUBLET_KEY_BYTES]);
+
+/*
+ * AES-256-GCM with a nonce of zeros, for a key that seals only once. The tag follows the `size`
+ * bytes of `sealed`. If this fails, `plain` may hold anything.
+ */
+bool sublet_port_decrypt(const uint8_t key[SUBLET_KEY_BYTES], const char *associated,
+                         const uint8_t *sealed, size_t size, uint8_t *plain);
+
+/* Keys that are set up for use. They hold no lock. Destroying wipes one, and accepts NULL. */
+typedef struct sublet_mac_key sublet_mac_key;
+typedef struct sublet_signing_key sublet_signing_key;
+
+/* HMAC-SHA-256, with a key of any size. NULL if there is not enough memory. */
+sublet_mac_key *sublet_port_mac_create(const uint8_t *key, size_t size);
+bool sublet_port_mac(const sublet_mac_key *key, const uint8_t *message, size_t size,
+                     uint8_t mac[SUBLET_SHA256_BYTES]);
+void sublet_port_mac_destroy(sublet_mac_key *key);
+
+/* Signs what sublet_port_verify checks. NULL also if the scalar is not a P-256 private key. */
+sublet_signing_key *sublet_port_signer_create(const uint8_t scalar[SUBLET_KEY_BYTES]);
+bool sublet_port_sign(sublet_signing_key *key, const uint8_t *message, size_t size,
+                      uint8_t signature[SUBLET_SIGNATURE_BYTES]);
+void sublet_port_signer_destroy(sublet_signing_key *key);
+
 /* Storage. Keys have at most 15 characters. */
 
 typedef enum {
@@ -62,6 +92,7 @@ typedef enum {
   SUBLET_CHANNEL_ACK,
   SUBLET_CHANNEL_FETCH,
   SUBLET_CHANNEL_CHUNK,
+  SUBLET_CHANNEL_DATA,
 } sublet_channel;
 
 /* NULL stands for the factory's value. The strings last only for the call. */
@@ -101,6 +132,9 @@ void sublet_port_disconnect(void);
 
 /* Copies the message, and sends it at QoS 1. False if it is not connected, or its queue is full. */
 bool sublet_port_publish(sublet_channel channel, const char *payload, size_t size);
+
+/* Whether it is connected, and the broker has confirmed all that was published since. */
+bool sublet_port_is_drained(void);
 
 /* Gives the oldest event, if there is one. */
 bool sublet_port_poll(sublet_link_event *event);

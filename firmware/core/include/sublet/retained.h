@@ -24,6 +24,8 @@ typedef struct {
   /* Lets the ban run on while the power is off. Zero if the time of day was unknown. */
   uint64_t until_unix_ms;
   uint8_t strikes;
+  /* The latest strike was for a flood of calls, not a crash. */
+  bool is_for_flood;
 } sublet_ban;
 
 typedef struct {
@@ -37,9 +39,15 @@ typedef struct {
   char task[SUBLET_ID_SIZE];
   char program[SUBLET_PROGRAM_ID_SIZE];
   sublet_kept kept;
+  /* The server has been told. Telling it at each wake would switch the radio on each time. */
+  bool has_refused_secrets;
   sublet_ban ban;
   uint64_t lead;
   uint64_t wake_at_us;
+  uint64_t wear_paid_at_us;
+  /* The messages service's, as they were at the last deep sleep. */
+  uint64_t message_quota_full_us;
+  uint32_t dropped_messages;
 } sublet_account;
 
 /* One task's usage in one tier, since the epoch began. */
@@ -93,6 +101,9 @@ typedef struct {
   uint32_t ended_snapshots;
   uint64_t snapshot_due_us;
   uint64_t report_due_us;
+  /* A bit for each sensor whose last reading failed, and when the next event may tell of one. */
+  uint32_t failing_sensors;
+  uint64_t sensor_event_due_us;
 
   /* Of everything above. */
   uint32_t crc;

@@ -65,6 +65,10 @@ typedef struct sublet_service {
   void (*remove_task)(sublet_device *device, void *state, sublet_task *task);
   /* Work between stints, which no task pays for. Gives when it is next due, or SUBLET_NEVER. */
   uint64_t (*tend)(sublet_device *device, void *state);
+  /* While this is true, a sleeper whose radio is on stays up, as it would for an answer. */
+  bool (*has_unsent)(const void *state);
+  /* The last chance to put something in retained memory. */
+  void (*before_sleep)(sublet_device *device, void *state);
   /* Adds fields to the inventory. */
   void (*describe)(const sublet_device *device, const void *state, struct sublet_json *json);
   /* Frees what the state holds. A reset does that too, so only tests call it. */
@@ -76,6 +80,9 @@ extern const sublet_service *const sublet_image_services[];
 
 sublet_call_outcome sublet_answer(const sublet_request *request, int64_t result);
 sublet_call_outcome sublet_trap_caller(const sublet_request *request, sublet_trap trap);
+
+/* For work that has just ended. The caller pays even for the part that ran past its slice. */
+void sublet_bill_slow_work(const sublet_request *request, uint64_t began_us);
 
 /* Puts the task to sleep, unbilled. Answers SUBLET_NOTHING once `timeout_ms` has passed in all. */
 sublet_call_outcome sublet_wait(const sublet_request *request, uint32_t timeout_ms);

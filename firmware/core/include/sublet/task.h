@@ -79,6 +79,9 @@ typedef struct sublet_task {
   /* The sandbox that sleeps in a host call, if any, and when that call gives up. */
   sublet_sandbox *waiting;
   uint64_t wait_ends_us;
+  /* A host call's latest slow work, which may have run past the end of a stint. */
+  uint64_t slow_work_began_us;
+  uint64_t slow_work_ended_us;
   /* It has not run since it went to sleep. */
   bool has_slept;
   sublet_turn turn;

@@ -64,3 +64,10 @@ export function keep<T>(state: T): bool {
 
 export { Failure, FOR_EVER } from './results';
 export { ChildState, endOfBlock, runChild, startChild, stopChild } from './partitions';
+export { handMail, mailSender, receiveMail, sendMail, shareMail } from './mailboxes';
+export { FileMode, closeFile, grantFile, openFile, readFile, removeFile, writeFile } from './files';
+export { readSecret } from './secrets';
+export { mac, MAC_BYTES, sign, SIGNATURE_BYTES } from './trusted';
+export { Reading, readSensor, subscribe, unsubscribe } from './sensors';
+export { publish, publishNumber, publishText } from './messages';
+export { deviceCall } from './device-calls';

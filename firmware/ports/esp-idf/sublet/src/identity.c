@@ -66,7 +66,11 @@ bool sublet_identity_load(sublet_identity *identity, const sublet_link_settings 
          identity->key && identity->wifi_ssid && identity->wifi_password;
 }
 
-static void wipe_and_free(char *secret) {
+char *sublet_identity_load_key(void) {
+  return load("key", NULL);
+}
+
+void sublet_identity_free_secret(char *secret) {
   if (secret != NULL) mbedtls_platform_zeroize(secret, strlen(secret));
   free(secret);
 }
@@ -76,8 +80,8 @@ void sublet_identity_clear(sublet_identity *identity) {
   free(identity->broker_url);
   free(identity->ca_cert);
   free(identity->cert);
-  wipe_and_free(identity->key);
+  sublet_identity_free_secret(identity->key);
   free(identity->wifi_ssid);
-  wipe_and_free(identity->wifi_password);
+  sublet_identity_free_secret(identity->wifi_password);
   *identity = (sublet_identity){0};
 }

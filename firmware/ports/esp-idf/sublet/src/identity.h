@@ -19,6 +19,12 @@ void sublet_identity_init(void);
 /* Copies the factory's values, or the settings where they are given. False if one is missing. */
 bool sublet_identity_load(sublet_identity *identity, const sublet_link_settings *settings);
 
+/* The private key alone, in PEM, or NULL. */
+char *sublet_identity_load_key(void);
+
+/* Wipes it first. It may be NULL. */
+void sublet_identity_free_secret(char *secret);
+
 /* Wipes and frees the strings, even after a failed load. */
 void sublet_identity_clear(sublet_identity *identity);
 

@@ -33,3 +33,9 @@ void sublet_port_random(void *bytes, size_t size) {
     ESP_ERROR_CHECK(mbedtls_ctr_drbg_random(&generator, (unsigned char *)bytes + done, part));
   }
 }
+
+int sublet_random_for_mbedtls(void *unused, unsigned char *bytes, size_t size) {
+  (void)unused;
+  sublet_port_random(bytes, size);
+  return 0;
+}
