@@ -20,6 +20,7 @@ test('a module is measured without its custom sections, and hashed with them', (
     codeBytes: hello.length,
     minMemoryBytes: 1005,
     imports: ['log'],
+    needs: [],
   });
 });
 

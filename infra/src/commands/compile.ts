@@ -54,4 +54,5 @@ async function compile(source: string, options: { out?: string; locals?: number 
     `Wrote ${out}: ${program.codeBytes} bytes of code. It needs at least ` +
       `${program.minMemoryBytes} bytes of memory, and gets ${defaultMemoryBytes(program)} unless you ask for more.`,
   );
+  if (program.needs.length > 0) console.log(`It asks to be granted ${program.needs.join(', ')}.`);
 }

@@ -8,6 +8,7 @@ import { cached } from '../programs/cache.ts';
 import type { Progress } from '../programs/unpack.ts';
 import { StackError } from '../system/errors.ts';
 import { repositoryRoot } from '../system/host.ts';
+import { declareNeeds } from './declare-needs.ts';
 import { runCompiler } from './run-compiler.ts';
 import { findTool } from './tools.ts';
 
@@ -36,12 +37,15 @@ export interface CompileOptions extends Progress {
   localsBytes?: number;
 }
 
-async function compileToBytes(compile: (outFile: string) => Promise<void>): Promise<Uint8Array> {
+async function compileToBytes(
+  sourceFile: string,
+  compile: (outFile: string) => Promise<void>,
+): Promise<Uint8Array> {
   const dir = await mkdtemp(join(tmpdir(), 'sublet-compile-'));
   try {
     const outFile = join(dir, 'program.wasm');
     await compile(outFile);
-    return await readFile(outFile);
+    return declareNeeds(await readFile(outFile), await readFile(sourceFile, 'utf8'));
   } finally {
     await rm(dir, { recursive: true, force: true });
   }
@@ -56,7 +60,7 @@ export async function compileC(sourceFile: string, options: CompileOptions = {})
     '-Wl,--no-entry,--stack-first,--export=__heap_base,--strip-debug',
     `-Wl,-z,stack-size=${options.localsBytes ?? USUAL_C_LOCALS_BYTES}`,
   ];
-  return compileToBytes((outFile) =>
+  return compileToBytes(sourceFile, (outFile) =>
     runCompiler(clang, [...flags, `./${basename(sourceFile)}`, '-o', outFile], {
       ...options,
       sourceFile,
@@ -69,7 +73,7 @@ export async function compileAssemblyScript(sourceFile: string, options: Compile
   const flags = ['--config', join(sdk, 'asconfig.json'), '--runtime', join(sdk, 'runtime')];
   if (options.localsBytes) flags.push('--stackSize', `${options.localsBytes + FIRST_HEAP_BYTES}`);
   const asc = [...ASC_NODE_FLAGS, ASC, `./${basename(sourceFile)}`];
-  return compileToBytes((outFile) =>
+  return compileToBytes(sourceFile, (outFile) =>
     runCompiler(process.execPath, [...asc, ...flags, '-o', outFile], { ...options, sourceFile }),
   );
 }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { MAX_MODULE_BYTES } from '@sublet/schemas/http/programs';
 import { requireCoreModule } from './file-kind.ts';
 import { describeSignature, requireHostCall, requireHostSignature } from './imports.ts';
+import { readNeeds } from './needs.ts';
 import { damaged, ModuleError } from './refusals.ts';
 import { type ModuleParts, readSections } from './sections.ts';
 
@@ -16,6 +17,8 @@ export interface ModuleFacts {
   minMemoryBytes: number;
   /** The host calls that it uses, by name. */
   imports: string[];
+  /** The grants that it asks for, sorted. */
+  needs: string[];
 }
 
 export { DEFAULT_STACK_BYTES } from '@sublet/schemas/http/programs';
@@ -99,5 +102,6 @@ export function inspectModule(bytes: Uint8Array): ModuleFacts {
     codeBytes: parts.codeBytes,
     minMemoryBytes: leastMemoryBytes(parts),
     imports: [...new Set(parts.imports.map(({ name }) => name))].sort(),
+    needs: readNeeds(parts.needsSections),
   };
 }

@@ -1,5 +1,6 @@
 import { type FunctionBody, readFunctionBody } from './functions.ts';
 import { OPCODE, readInstruction } from './instructions.ts';
+import { NEEDS_SECTION } from './needs.ts';
 import { Reader, type ValueType } from './reader.ts';
 import { damaged, refusedFeature, withinLimit } from './refusals.ts';
 
@@ -114,23 +115,27 @@ function splitIntoSections(bytes: Uint8Array) {
   const reader = new Reader(bytes);
   reader.take(HEADER_BYTES);
   const sections = new Map<number, Reader>();
+  const needsSections: Uint8Array[] = [];
   let codeBytes = HEADER_BYTES;
   for (let count = 1; reader.remaining > 0; count++) {
     withinLimit('sections', count);
     const start = reader.position;
     const id = reader.byte();
     const content = reader.part();
-    if (id === SECTION.custom) continue;
+    if (id === SECTION.custom) {
+      if (content.name() === NEEDS_SECTION) needsSections.push(content.take(content.remaining));
+      continue;
+    }
     if (sections.has(id)) throw damaged('a section is there twice');
     sections.set(id, content);
     codeBytes += reader.position - start;
   }
-  return { sections, codeBytes: withinLimit('bytes of code and data', codeBytes) };
+  return { sections, needsSections, codeBytes: withinLimit('bytes of code and data', codeBytes) };
 }
 
 /** Reads what a module declares, within the limits. Whether it is valid is for an engine to say. */
 export function readSections(bytes: Uint8Array, checkImport: (entry: Import) => void) {
-  const { sections, codeBytes } = splitIntoSections(bytes);
+  const { sections, needsSections, codeBytes } = splitIntoSections(bytes);
   const list = <Item>(id: number, ...how: Parameters<typeof Reader.prototype.list<Item>>) =>
     sections.get(id)?.list(...how) ?? [];
   const countOf = (id: number) => sections.get(id)?.unsigned() ?? 0;
@@ -153,6 +158,7 @@ export function readSections(bytes: Uint8Array, checkImport: (entry: Import) => 
 
   return {
     codeBytes,
+    needsSections,
     types,
     imports,
     /** By function index, in which imports come first. */
