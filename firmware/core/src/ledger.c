@@ -39,6 +39,7 @@ static void book_task(sublet_epoch *epoch, sublet_task *task) {
 
   task->account->kept = task->kept;
   task->account->lead = task->lead;
+  task->account->wear_paid_at_us = task->wear_paid_at_us;
   // After a reset the program starts afresh, and nothing would end its wait.
   task->account->wake_at_us = task->waiting != NULL ? 0 : task->wake_at_us;
 }

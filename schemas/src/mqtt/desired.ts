@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { grant, MAX_GRANTS } from '../grants.ts';
+import { grant, MAX_GRANTS, serviceName } from '../grants.ts';
 import { id, programId } from '../ids.ts';
+import { MAX_CHILD_PROGRAMS } from '../partitions.ts';
 import { updateOffer } from './update.ts';
 
 const whole = z.int().min(0);
@@ -13,8 +14,18 @@ export type TierKind = z.infer<typeof tierKind>;
 export const schedulingPolicy = z.enum(['cooperative', 'round_robin']);
 export type SchedulingPolicy = z.infer<typeof schedulingPolicy>;
 
+const desiredChild = z.object({
+  name: serviceName,
+  programs: z.array(programId).max(MAX_PROGRAM_CHOICES).meta({ description: 'Newest first.' }),
+  stackBytes: whole,
+});
+export type DesiredChild = z.infer<typeof desiredChild>;
+
 const desiredTask = z.object({
   task: id,
+  placement: whole.optional().meta({
+    description: 'Differs each time that the task is placed. Its files and mail end with it.',
+  }),
   tier: id,
   banned: z.boolean(),
   banCause: z.enum(['operator', 'budget']).optional(),
@@ -29,6 +40,10 @@ const desiredTask = z.object({
   programs: z.array(programId).max(MAX_PROGRAM_CHOICES).optional().meta({
     description: 'Newest first. The device runs the first that its image holds.',
   }),
+  children: z.array(desiredChild).max(MAX_CHILD_PROGRAMS).optional().meta({
+    description: 'The programs that it may start. A change to them starts the task afresh.',
+  }),
+  childStackBytes: whole.optional().meta({ description: "The children's part of `stackBytes`." }),
   grants: z.array(grant).max(MAX_GRANTS).optional().meta({
     description: 'Sorted. A change to them starts the program afresh.',
   }),

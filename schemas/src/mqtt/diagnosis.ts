@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { id, programId } from '../ids.ts';
+import { MAX_CHILDREN } from '../partitions.ts';
 
 const whole = z.int().min(0);
 const word = z.string().regex(/^[\x20-\x7e]{1,64}$/);
@@ -21,6 +22,28 @@ export const health = z.object({
 export type Health = z.infer<typeof health>;
 
 export const imageDigest = z.string().regex(/^[0-9a-f]{64}$/, 'must be 64 hex digits');
+
+const child = z.object({
+  id: whole,
+  parent: whole.nullish().meta({ description: "Absent for a child of the task's main program." }),
+  name: word,
+  memoryBytes: whole,
+  rightBits: whole.meta({
+    description: "A bit for each of the task's `rights`, the first lowest.",
+  }),
+  cpuUs: whole.meta({ description: "Since it started, with its descendants'." }),
+});
+
+const family = z.object({
+  task: id,
+  memoryBytes: whole,
+  rights: z
+    .array(z.string().regex(/^[\x20-\x7e]{1,80}$/))
+    .max(32)
+    .nullish(),
+  children: z.array(child).max(MAX_CHILDREN).nullish(),
+});
+export type ReportedFamily = z.infer<typeof family>;
 
 /** What a device holds and runs. It is sent when it changes, until a report with it is answered. */
 export const inventory = z.object({
@@ -51,6 +74,21 @@ export const inventory = z.object({
     )
     .max(64),
   services: z.array(word).max(32).nullish().meta({ description: 'Those that its image has.' }),
+  sensors: advisory(
+    z.array(z.object({ name: word, unit: word, failing: z.boolean().nullish() })).max(16),
+  ),
+  calls: advisory(z.array(word).max(32)),
+  partitions: advisory(z.object({ taskMemoryBytes: whole, tasks: z.array(family).max(64) })),
+  files: z
+    .array(z.object({ task: id, store: word, count: whole, bytes: whole }))
+    .max(128)
+    .nullish()
+    .meta({ description: "Each task's files in each store, `ram` or `flash`." }),
+  mailboxes: z
+    .array(z.object({ task: id, count: whole, bytes: whole }))
+    .max(64)
+    .nullish()
+    .meta({ description: 'The messages that wait for each task.' }),
   connection: z
     .object({
       revision: whole.meta({ description: "In use. Zero is the factory's." }),
@@ -59,3 +97,12 @@ export const inventory = z.object({
     .nullish(),
 });
 export type Inventory = z.infer<typeof inventory>;
+
+/** The part of it that the image's services write. */
+export const reportedServices = inventory.omit({
+  firmware: true,
+  update: true,
+  tasks: true,
+  connection: true,
+});
+export type ReportedServices = z.infer<typeof reportedServices>;

@@ -85,6 +85,8 @@ export async function readDesired(
     .leftJoin('task_programs', 'task_programs.task_id', 'tasks.id')
     .select(['device_id', 'tasks.id as task', 'running_tiers.tier_id as tier', 'program_ids'])
     .select(['tenant_id', 'stack_bytes', 'memory_bytes', 'ban_cleared_in_version'])
+    .select(['children', 'child_stack_bytes'])
+    .select('placements.id as placement')
     .where('until', 'is', null)
     .where(isAnyOf('device_id', deviceIds))
     // A device short of room serves them in this order, so a newcomer pushes nobody out.
@@ -94,12 +96,18 @@ export async function readDesired(
   for (const { device_id, task, tier, ...row } of placed) {
     states.get(device_id)?.tasks.push({
       task,
+      placement: Number(row.placement),
       tier,
       ...bannedBy(bansOn(device_id, row.tenant_id, task)),
       banClearedIn: row.ban_cleared_in_version ?? undefined,
       stackBytes: row.stack_bytes,
       memoryBytes: row.memory_bytes,
       programs: row.program_ids ?? undefined,
+      ...(row.children !== null &&
+        row.children.length > 0 && {
+          children: row.children,
+          childStackBytes: row.child_stack_bytes ?? 0,
+        }),
     });
   }
 

@@ -104,6 +104,8 @@ typedef struct {
   /* A bit for each sensor whose last reading failed, and when the next event may tell of one. */
   uint32_t failing_sensors;
   uint64_t sensor_event_due_us;
+  /* The bits have changed, and the inventory is not yet owed for that. */
+  bool has_sensor_news;
 
   /* Of everything above. */
   uint32_t crc;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_KEYS = 32, KEY_SIZE = 16 };
+enum { MAX_KEYS = 80, KEY_SIZE = 16 };
 
 typedef struct {
   char key[KEY_SIZE];
@@ -37,6 +37,7 @@ bool flash_begin_write(void) {
 
 static bool write_record(const char *key, const void *data, size_t size) {
   if (!flash_begin_write()) return false;
+  world.now_us += flash.write_us;
 
   record *stored = record_of(key);
   free(stored->data);

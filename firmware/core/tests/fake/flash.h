@@ -7,6 +7,8 @@ typedef struct {
   /* Stores and erases. */
   unsigned writes;
   bool is_broken;
+  /* How long a store or an erase takes. */
+  uint64_t write_us;
 
   /* The device dies at the write of this number, counted from one. */
   unsigned fatal_write;
