@@ -5,7 +5,8 @@
 void run(void) {
   uint32_t number = 0;
   sublet_sender from;
-  if (sublet_mail_receive(&number, sizeof number, &from, SUBLET_FOR_EVER) != sizeof number) {
+  const int32_t size = sublet_mail_receive(&number, sizeof number, &from, SUBLET_FOR_EVER);
+  if (size != (int32_t)sizeof number) {
     /* A message of the wrong size, or an image with no mailboxes. */
     sublet_sleep_ms(100);
     return;
