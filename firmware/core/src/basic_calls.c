@@ -31,16 +31,22 @@ static sublet_call_outcome serve_random(const sublet_request *request) {
   return SUBLET_CALL_ANSWERED;
 }
 
-sublet_call_outcome sublet_serve_log(const sublet_request *request) {
+uint32_t sublet_log_to_console(const sublet_request *request, char line[SUBLET_MAX_LOG_BYTES + 1]) {
   const sublet_bytes text = request->buffers[0];
-  char line[SUBLET_MAX_LOG_BYTES + 1] = {0};
-  const size_t length = (size_t)sublet_min(text.size, SUBLET_MAX_LOG_BYTES);
+  const uint32_t length = (uint32_t)sublet_min(text.size, SUBLET_MAX_LOG_BYTES);
   // A tenant's text must not steer the console, or pass for a line of the firmware's own.
   for (size_t index = 0; index < length; index++) {
     const uint8_t byte = text.bytes[index];
     line[index] = (char)(byte >= ' ' && byte <= '~' ? byte : '?');
   }
+  line[length] = '\0';
   sublet_port_log("log", request->task->account->task, line);
+  return length;
+}
+
+static sublet_call_outcome serve_log(const sublet_request *request) {
+  char line[SUBLET_MAX_LOG_BYTES + 1];
+  (void)sublet_log_to_console(request, line);
   return SUBLET_CALL_ANSWERED;
 }
 
@@ -63,7 +69,7 @@ static sublet_call_outcome serve_keep(const sublet_request *request) {
 static const sublet_host_call CALLS[] = {
     {SUBLET_CALL_YIELD, 0, serve_yield},     {SUBLET_CALL_SLEEP_MS, 0, serve_sleep_ms},
     {SUBLET_CALL_TIME_MS, 0, serve_time_ms}, {SUBLET_CALL_UPTIME_US, 0, serve_uptime_us},
-    {SUBLET_CALL_RANDOM, 1, serve_random},   {SUBLET_CALL_LOG, 1, sublet_serve_log},
+    {SUBLET_CALL_RANDOM, 1, serve_random},   {SUBLET_CALL_LOG, 1, serve_log},
     {SUBLET_CALL_KEEP, 1, serve_keep},
 };
 

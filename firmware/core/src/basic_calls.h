@@ -6,7 +6,8 @@
 
 extern const sublet_service sublet_basic_calls;
 
-/* Writes the call's buffer to the console. */
-sublet_call_outcome sublet_serve_log(const sublet_request *request);
+/* Serves `log`, for a service that takes it over. Gives the line as it was shown, and its length.
+ */
+uint32_t sublet_log_to_console(const sublet_request *request, char line[SUBLET_MAX_LOG_BYTES + 1]);
 
 #endif

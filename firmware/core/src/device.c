@@ -123,7 +123,9 @@ void sublet_device_step(sublet_device *device) {
   if (choice.task != NULL) {
     sublet_run_stint(device, choice);
   } else {
-    sublet_port_wait(sublet_min(choice.until_us, device->chores_due_us) - device->clock_base_us);
+    // A service may have made the chores due at time zero, which is before this boot.
+    const uint64_t until_us = sublet_min(choice.until_us, device->chores_due_us);
+    sublet_port_wait(sublet_excess(until_us, device->clock_base_us));
   }
 }
 

@@ -48,6 +48,19 @@ uint64_t sublet_services_tend(sublet_device *device) {
   return due_us;
 }
 
+bool sublet_services_have_unsent(const sublet_device *device) {
+  SUBLET_FOR_EACH_SERVICE(running, device) {
+    if (running->service->has_unsent && running->service->has_unsent(running->state)) return true;
+  }
+  return false;
+}
+
+void sublet_services_before_sleep(sublet_device *device) {
+  SUBLET_FOR_EACH_SERVICE(running, device) {
+    if (running->service->before_sleep) running->service->before_sleep(device, running->state);
+  }
+}
+
 void sublet_services_describe(const sublet_device *device, sublet_json *json) {
   sublet_json_open(json, "services", '[');
   SUBLET_FOR_EACH_SERVICE(running, device) {

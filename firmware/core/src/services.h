@@ -25,6 +25,9 @@ void sublet_services_remove_task(sublet_device *device, sublet_task *task);
 /* Gives when one of them is next due. */
 uint64_t sublet_services_tend(sublet_device *device);
 
+bool sublet_services_have_unsent(const sublet_device *device);
+void sublet_services_before_sleep(sublet_device *device);
+
 void sublet_services_describe(const sublet_device *device, sublet_json *json);
 void sublet_services_close(sublet_device *device);
 

@@ -6,6 +6,7 @@
 #include "link.h"
 #include "scheduler.h"
 #include "seal.h"
+#include "services.h"
 #include "update_record.h"
 #include "uplink.h"
 
@@ -75,8 +76,9 @@ bool sublet_wake_wants_radio(const sublet_device *device) {
 
 static bool awaits_server(const sublet_device *device) {
   if (is_on_trial(device)) return true;
-  const bool is_busy =
-      !sublet_uplink_is_settled(device->retained) || sublet_download_is_under_way(device);
+  const bool is_busy = !sublet_uplink_is_settled(device->retained) ||
+                       sublet_download_is_under_way(device) ||
+                       (device->wake.is_ending && sublet_services_have_unsent(device));
   if (!is_busy || !sublet_wake_wants_radio(device)) return false;
   return sublet_now_us(device) < device->wake.patience_ends_us;
 }
@@ -89,6 +91,7 @@ static _Noreturn void sleep_deeply(sublet_device *device) {
     retained->report_due_us = retained->now_us + device->report_interval_ms * SUBLET_US_PER_MS;
   }
   if (device->wake.reports && sublet_download_is_under_way(device)) sublet_update_save(device);
+  sublet_services_before_sleep(device);
   sublet_seal(retained);
   sublet_port_deep_sleep(device->sleep_ms);
 }

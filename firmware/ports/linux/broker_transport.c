@@ -22,7 +22,7 @@ enum {
   GOODBYE_US = 500 * 1000,
   MOST_UNCONFIRMED = 32,
   QOS = 1,
-  CHANNEL_COUNT = SUBLET_CHANNEL_CHUNK + 1,
+  CHANNEL_COUNT = SUBLET_CHANNEL_DATA + 1,
   SUBSCRIPTION_COUNT = 3,
   TOPIC_SIZE = sizeof "sublet/v1//desired" + SUBLET_ID_SIZE,
   FAILURE_SIZE = 200,
@@ -237,12 +237,20 @@ static bool publish(sublet_channel channel, const char *payload, size_t size) {
   return is_sent;
 }
 
+static bool is_drained(void) {
+  pthread_mutex_lock(&lock);
+  bool drained = current != NULL && current->is_accepted && current->unconfirmed == 0;
+  pthread_mutex_unlock(&lock);
+  return drained;
+}
+
 const transport *broker_transport(void) {
-  static const transport BROKER = {open_link, close_link, publish};
+  static const transport BROKER = {open_link, close_link, publish, is_drained};
   static const char *const NAMES[CHANNEL_COUNT] = {
       [SUBLET_CHANNEL_REPORT] = "report",   [SUBLET_CHANNEL_STATUS] = "status",
       [SUBLET_CHANNEL_DESIRED] = "desired", [SUBLET_CHANNEL_ACK] = "ack",
       [SUBLET_CHANNEL_FETCH] = "fetch",     [SUBLET_CHANNEL_CHUNK] = "chunk",
+      [SUBLET_CHANNEL_DATA] = "data",
   };
   identity = identity_load();
   for (size_t i = 0; i < CHANNEL_COUNT; i++) {

@@ -92,7 +92,8 @@ void sublet_port_log(const char *kind, const char *task, const char *text) {
   cJSON_AddStringToObject(fields, "kind", kind);
   if (task != NULL) cJSON_AddStringToObject(fields, "task", task);
   cJSON_AddStringToObject(fields, "text", text != NULL ? text : "");
-  end_line(fields, strcmp(kind, "log") == 0 ? BACKLOG_FOR_TASKS_BYTES : BACKLOG_FOR_DEVICE_BYTES);
+  const bool is_tasks = strcmp(kind, "log") == 0 || strcmp(kind, "pin") == 0;
+  end_line(fields, is_tasks ? BACKLOG_FOR_TASKS_BYTES : BACKLOG_FOR_DEVICE_BYTES);
 }
 
 void console_link(bool is_up, const char *text) {
@@ -102,12 +103,12 @@ void console_link(bool is_up, const char *text) {
   end_line(fields, BACKLOG_FOR_DEVICE_BYTES);
 }
 
-void console_report(const char *payload, size_t size) {
-  char *report = strndup(payload, size);
-  if (report == NULL) return;
-  cJSON *fields = begin_line("report");
-  cJSON_AddRawToObject(fields, "report", report);
-  free(report);
+void console_message(const char *type, const char *payload, size_t size) {
+  char *message = strndup(payload, size);
+  if (message == NULL) return;
+  cJSON *fields = begin_line(type);
+  cJSON_AddRawToObject(fields, type, message);
+  free(message);
   end_line(fields, BACKLOG_FOR_DEVICE_BYTES);
 }
 

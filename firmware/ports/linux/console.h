@@ -9,7 +9,8 @@
 void console_start(void);
 
 void console_link(bool is_up, const char *text);
-void console_report(const char *payload, size_t size);
+/* A message that was published, in a line of this type and a field of the same name. */
+void console_message(const char *type, const char *payload, size_t size);
 void console_memory(const char *task, uint32_t stack_bytes, uint32_t memory_bytes);
 void console_sleep(uint32_t duration_ms);
 

@@ -3,6 +3,7 @@
 
 #include "console.h"
 #include "folder.h"
+#include "hardware.h"
 #include "memory_use.h"
 #include "options.h"
 #include "power.h"
@@ -61,6 +62,7 @@ int main(int count, char **arguments) {
   };
 
   folder_enter(options.dir);
+  options.boot.hardware = hardware_open();
   slots_set_running(options.slot);
   transport_use(options.uses_stdio ? stdio_transport() : broker_transport(), options.shows_reports);
   sublet_retained *retained = power_map_retained(sizeof *retained, options.boot.reset);

@@ -35,8 +35,12 @@ static bool publish(sublet_channel channel, const char *payload, size_t size) {
   return is_connected;
 }
 
+static bool is_drained(void) {
+  return is_connected;
+}
+
 const transport *stdio_transport(void) {
-  static const transport STDIO = {open_link, close_link, publish};
+  static const transport STDIO = {open_link, close_link, publish, is_drained};
   return &STDIO;
 }
 

@@ -21,8 +21,13 @@ void sublet_port_disconnect(void) {
 
 bool sublet_port_publish(sublet_channel channel, const char *payload, size_t size) {
   if (!chosen->publish(channel, payload, size)) return false;
+  if (channel == SUBLET_CHANNEL_DATA && is_showing_reports) console_message("data", payload, size);
   if (channel != SUBLET_CHANNEL_REPORT) return true;
   memory_use_show();
-  if (is_showing_reports) console_report(payload, size);
+  if (is_showing_reports) console_message("report", payload, size);
   return true;
+}
+
+bool sublet_port_is_drained(void) {
+  return chosen->is_drained();
 }

@@ -9,6 +9,7 @@ typedef struct {
   void (*connect)(const sublet_link_settings *settings, const char *will);
   void (*disconnect)(void);
   bool (*publish)(sublet_channel channel, const char *payload, size_t size);
+  bool (*is_drained)(void);
 } transport;
 
 void transport_use(const transport *transport_in_use, bool shows_reports);

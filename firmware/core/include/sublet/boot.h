@@ -2,6 +2,7 @@
 #ifndef SUBLET_BOOT_H
 #define SUBLET_BOOT_H
 
+#include "sublet/hardware.h"
 #include "sublet/port.h"
 #include "sublet/program.h"
 
@@ -45,6 +46,7 @@ typedef struct {
   sublet_image image;
   /* It ends with NULL. Usually sublet_image_services. */
   const struct sublet_service *const *services;
+  sublet_hardware hardware;
   /* What all tasks together may reserve, so that they cannot starve the network of heap. */
   uint32_t task_memory_bytes;
   /* The most usage that a power cut can lose. Shorter wears the flash faster. */

@@ -22,6 +22,7 @@ static sublet_link_event queue[QUEUE_LENGTH];
 static size_t queued;
 static bool is_dialled;
 static bool is_connected;
+static bool has_unconfirmed;
 
 static void push(sublet_link_event event) {
   assert_in_range(queued, 0, QUEUE_LENGTH - 1);
@@ -85,6 +86,7 @@ void sublet_port_disconnect(void) {
     free(queue[--queued].payload);
   }
   is_dialled = false;
+  has_unconfirmed = false;
   is_connected = false;
 }
 
@@ -96,7 +98,13 @@ bool sublet_port_publish(sublet_channel channel, const char *payload, size_t siz
   const bool is_heard = !server.loses_reports && strcmp(server.broker_url, STRANGER) != 0;
   if (channel == SUBLET_CHANNEL_REPORT && is_heard) server_take_report(payload);
   if (channel == SUBLET_CHANNEL_FETCH) slots_serve(payload);
+  if (channel == SUBLET_CHANNEL_DATA && server.take_data != NULL) server.take_data(payload);
+  has_unconfirmed = server.withholds_confirmation;
   return true;
+}
+
+bool sublet_port_is_drained(void) {
+  return is_connected && !(has_unconfirmed && server.withholds_confirmation);
 }
 
 bool sublet_port_poll(sublet_link_event *event) {

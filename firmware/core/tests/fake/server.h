@@ -20,6 +20,10 @@ typedef struct {
   bool is_unreachable;
   /* The broker takes reports and loses them. */
   bool loses_reports;
+  /* The broker takes messages, and confirms none. */
+  bool withholds_confirmation;
+  /* Is given each message on the `data` topic, unless it is NULL. */
+  void (*take_data)(const char *text);
   unsigned version;
 
   unsigned attempts;

@@ -4,8 +4,9 @@ idf_component_register(
   SRC_DIRS src "${core}/src" "${core}/services"
   INCLUDE_DIRS include "${core}/include"
   PRIV_INCLUDE_DIRS "${core}/src"
-  PRIV_REQUIRES app_update bootloader_support esp_app_format esp_driver_gpio esp_event esp_netif
-                esp_partition esp_timer esp_wifi json mbedtls mqtt nvs_flash nvs_sec_provider)
+  PRIV_REQUIRES app_update bootloader_support esp_app_format esp_driver_gpio esp_driver_tsens
+                esp_event esp_netif esp_partition esp_timer esp_wifi json mbedtls mqtt nvs_flash
+                nvs_sec_provider)
 
 target_compile_definitions(${COMPONENT_LIB} PUBLIC SUBLET_MAX_TASKS=${CONFIG_SUBLET_MAX_TASKS})
 

@@ -60,6 +60,7 @@ bool sublet_attempt_queue(sublet_attempt *attempt, sublet_channel channel, const
 
   memcpy(message.payload, payload, size);
   attempt->outbox_bytes += size;
+  attempt->unconfirmed++;
   xQueueSend(attempt->outbox, &message, 0);
   return true;
 }

@@ -28,6 +28,8 @@ typedef struct {
   /* Of sublet_outgoing. */
   QueueHandle_t outbox;
   atomic_size_t outbox_bytes;
+  /* Messages that were queued, and that the broker has yet to confirm. */
+  atomic_int unconfirmed;
   atomic_bool has_failed;
   /* The dispatcher sets this last of all, and never looks at the attempt again. */
   atomic_bool is_abandoned;

@@ -33,6 +33,7 @@ static const char *const CHANNEL_NAMES[] = {
     [SUBLET_CHANNEL_REPORT] = "report",   [SUBLET_CHANNEL_STATUS] = "status",
     [SUBLET_CHANNEL_DESIRED] = "desired", [SUBLET_CHANNEL_ACK] = "ack",
     [SUBLET_CHANNEL_FETCH] = "fetch",     [SUBLET_CHANNEL_CHUNK] = "chunk",
+    [SUBLET_CHANNEL_DATA] = "data",
 };
 
 enum { CHANNEL_COUNT = sizeof CHANNEL_NAMES / sizeof *CHANNEL_NAMES };
@@ -86,6 +87,11 @@ static void on_event(void *argument, esp_event_base_t base, int32_t id, void *de
     } else {
       sublet_attempt_deliver(self->attempt, (sublet_link_event){.kind = SUBLET_LINK_UP});
     }
+    break;
+  /* esp-mqtt forgets a message after 30 s, and would ignore a later confirmation. */
+  case MQTT_EVENT_DELETED:
+  case MQTT_EVENT_PUBLISHED:
+    self->attempt->unconfirmed--;
     break;
   case MQTT_EVENT_DATA:
     receive(self, event);

@@ -49,11 +49,16 @@ static void dispatch(void *unused) {
 }
 
 void sublet_esp_start(void) {
+  sublet_esp_start_with((sublet_hardware){0});
+}
+
+void sublet_esp_start_with(sublet_hardware hardware) {
   boot = (sublet_boot){
       .reset = sublet_power_reset_reason(),
       .slept_us = sublet_power_slept_us(),
       .image = sublet_image_describe(),
       .services = sublet_image_services,
+      .hardware = hardware,
       .task_memory_bytes = CONFIG_SUBLET_TASK_MEMORY_KIB * 1024,
       .snapshot_interval_ms = CONFIG_SUBLET_SNAPSHOT_INTERVAL_S * 1000,
       .trial_ms = SUBLET_USUAL_TRIAL_MS,

@@ -82,6 +82,10 @@ bool sublet_port_publish(sublet_channel channel, const char *payload, size_t siz
   return sublet_attempt_queue(current, channel, payload, size);
 }
 
+bool sublet_port_is_drained(void) {
+  return state == UP && !current->has_failed && current->unconfirmed == 0;
+}
+
 static bool has_event(void) {
   if (state == CLOSED || state == DOWN) return false;
   return current == NULL || current->has_failed || uxQueueMessagesWaiting(current->inbox) > 0;
