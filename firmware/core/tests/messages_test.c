@@ -1,4 +1,4 @@
-#include "fake/server.h"
+#include "fake/families.h"
 
 enum { TOPIC_AT = 0, PAYLOAD_AT = 128, MAX_BATCH_BYTES = 6 * 1024 };
 
@@ -96,6 +96,24 @@ static void messages_and_lines_go_out_as_the_protocol_says(void **state) {
                       "{\"task\":\"one\",\"kind\":\"log\",\"ageMs\":0,\"payload\":\"aD8=\"}]}");
   cJSON_free(text);
   assert_string_equal(world.last_log, "h?");
+}
+
+static void speak_through_a_muted_child(void) {
+  if (sublet_sandbox_running()->borrows_memory) {
+    assert_int_equal(publish("tick", 1), SUBLET_DENIED);
+    CALL(SUBLET_CALL_LOG, TEXT_AT(PAYLOAD_AT, "muted"));
+    return;
+  }
+  run_child(start_child("script", "files", 256, 256), 1000);
+  rest();
+}
+
+static void a_child_without_the_right_reaches_only_the_console(void **state) {
+  (void)state;
+  start(speak_through_a_muted_child, PARENT("one", CHILD("script", SCRIPTED), 4096), "");
+  run_for(5 * SECOND);
+  assert_string_equal(world.last_log, "muted");
+  assert_int_equal(cJSON_GetArraySize(batches), 0);
 }
 
 /* Each costs 100 bytes of the quota. */
@@ -238,6 +256,7 @@ static void a_sleeper_stays_up_until_it_has_sent_all_but_not_for_ever(void **sta
 int main(void) {
   const struct CMUnitTest tests[] = {
       WORLD_TEST(messages_and_lines_go_out_as_the_protocol_says),
+      WORLD_TEST(a_child_without_the_right_reaches_only_the_console),
       WORLD_TEST(the_quota_holds_an_hours_worth_and_refills_evenly),
       WORLD_TEST(a_quota_of_zero_lets_nothing_out),
       WORLD_TEST(floods_do_not_crowd_out_a_neighbour_or_a_report),

@@ -1,4 +1,4 @@
-#include "fake/server.h"
+#include "fake/families.h"
 
 enum { NAME_AT = 0, READING_AT = 64, READING_BYTES = 16, MAX_SEEN = 64, LEAST_MS = 50 };
 
@@ -30,6 +30,7 @@ static bool read_count(const sublet_sensor *sensor, uint64_t uptime_us, int32_t 
 static const sublet_sensor SENSORS[] = {
     {.name = "other", .unit = "V", .least_period_ms = LEAST_MS, .read = read_count},
     {.name = "count", .unit = "calls", .least_period_ms = LEAST_MS, .read = read_count},
+    {.name = "heat", .unit = "C", .least_period_ms = LEAST_MS, .read = read_count},
 };
 
 static int32_t subscribe(const char *name) {
@@ -59,7 +60,7 @@ static void start(void (*program)(void), uint32_t period, const char *tasks, con
   seen_count = failures = 0;
   period_ms = period;
   script = program;
-  world.boot.hardware = (sublet_hardware){.sensors = SENSORS, .sensor_count = 2};
+  world.boot.hardware = (sublet_hardware){.sensors = SENSORS, .sensor_count = 3};
   order(tasks, settings);
 }
 
@@ -173,6 +174,32 @@ static void a_task_needs_a_grant_and_a_subscription_of_its_own(void **state) {
   assert_string_equal(world.last_log, "done");
 }
 
+static void read_in_children(void) {
+  if (sublet_sandbox_running()->borrows_memory) {
+    if (take(subscribe("heat"), SUBLET_WAIT_FOR_EVER) < 0) failures++;
+    return;
+  }
+  const int32_t trusted = start_child("script", "sensor:heat", 256, 256);
+  const int32_t other = start_child("script", "messages", 512, 256);
+  assert_int_equal(run_child(trusted, 1000), SUBLET_CHILD_RETURNED);
+  assert_int_equal(run_child(trusted, 1000), SUBLET_CHILD_WAITING);
+  assert_int_equal(run_child(other, 1000), SUBLET_CHILD_RETURNED);
+  assert_int_equal(take(3, 0), SUBLET_NOT_FOUND);
+  CALL(SUBLET_CALL_SLEEP_MS, 1500);
+  assert_int_equal(run_child(trusted, 1000), SUBLET_CHILD_RETURNED);
+  stop_child(trusted);
+  rest();
+}
+
+static void a_childs_subscription_is_its_own_and_ends_with_it(void **state) {
+  (void)state;
+  start(read_in_children, 1000, PARENT("family", CHILD("script", SCRIPTED), 8192), "");
+  run_for(10 * SECOND);
+  assert_int_equal(seen_count, 2);
+  assert_int_equal(failures, 1);
+  assert_int_equal(driver_calls, 2);
+}
+
 static void a_sleeper_has_a_reading_at_once_in_each_wake(void **state) {
   (void)state;
   start(read_one, 3600000, READER("a", "standard"), "\"sleepMs\":10000,");
@@ -213,6 +240,7 @@ int main(void) {
       WORLD_TEST(a_slow_subscriber_loses_its_oldest_and_delays_no_one),
       WORLD_TEST(a_slow_driver_leaves_the_tasks_half_of_the_time),
       WORLD_TEST(a_task_needs_a_grant_and_a_subscription_of_its_own),
+      WORLD_TEST(a_childs_subscription_is_its_own_and_ends_with_it),
       WORLD_TEST(a_sleeper_has_a_reading_at_once_in_each_wake),
       WORLD_TEST(a_failing_driver_is_reported_once_and_bans_no_one),
   };
