@@ -1,4 +1,6 @@
 import { foldJournals } from '@sublet/api/metering/store/rollups';
+import { isTaskInScope } from '@sublet/api/platform/queries';
+import { sql } from 'kysely';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startApp } from '../support/app.ts';
 import { addDevice, addTasks, ALL_TIME, HOUR_MS, report } from './fixture.ts';
@@ -46,6 +48,20 @@ test('folding changes no answer', async () => {
   await foldJournals(app.db);
   expect(await usage(query)).toEqual(before);
   expect(before.total.points.filter((ticks) => ticks === '1010')).toHaveLength(HOURS);
+});
+
+test("a parallel scan of the chunks loses none of a tenant's rows", async () => {
+  await foldJournals(app.db);
+  const { rows } = await app.db.transaction().execute(async (trx) => {
+    await sql`
+      SET LOCAL parallel_setup_cost = 0; SET LOCAL parallel_tuple_cost = 0;
+      SET LOCAL min_parallel_table_scan_size = 0; SET LOCAL parallel_leader_participation = off;
+      SET LOCAL enable_indexscan = off; SET LOCAL enable_bitmapscan = off`.execute(trx);
+    return sql`
+      SELECT sum(ticks[24]) AS ticks FROM usage_by_device WHERE ${isTaskInScope('noise-co')}
+    `.execute(trx);
+  });
+  expect(rows).toEqual([{ ticks: '2400' }]);
 });
 
 test('the largest groups get a series, and the rest are summed', async () => {
