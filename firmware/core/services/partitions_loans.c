@@ -6,6 +6,7 @@
 #include "host_calls.h"
 #include "partitions.h"
 #include "services.h"
+#include "turn.h"
 
 enum { STILL_RUNNING = -1 };
 
@@ -76,11 +77,12 @@ static int32_t advance_on_loan(sublet_device *device, sublet_task *task, const c
   const int32_t result = advance(device, task, child, began_us + allowed_us);
   const uint64_t held_us = sublet_excess(sublet_now_us(device), began_us);
   // The network's work is not the child's. It still uses up the loan, which must come to an end.
-  const uint64_t used_us = sublet_min(sublet_excess(held_us, child->sandbox.stolen_us), allowed_us);
+  const uint64_t used_us = sublet_min(sublet_excess(held_us, child->sandbox.stolen_us),
+                                      sublet_billable_us(task, began_us, began_us + allowed_us));
   task->sandbox.stolen_us += child->sandbox.stolen_us;
   child->sandbox.stolen_us = 0;
   for (size_t index = 0; index < loans->count; index++) {
-    loans->links[index]->loan_us -= (uint32_t)sublet_min(held_us, allowed_us);
+    loans->links[index]->loan_us = (uint32_t)sublet_excess(loans->links[index]->loan_us, held_us);
     loans->links[index]->cpu_us += used_us;
   }
   return result;

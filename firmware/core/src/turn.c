@@ -77,7 +77,7 @@ static void punish(sublet_device *device, sublet_task *task) {
 
 /* A host call cannot be stopped. Were its overrun free, a task could time its calls to pay nothing.
  */
-static uint64_t billable_us(const sublet_task *task, uint64_t began_us, uint64_t until_us) {
+uint64_t sublet_billable_us(const sublet_task *task, uint64_t began_us, uint64_t until_us) {
   const uint64_t overrun_us =
       sublet_excess(task->slow_work_ended_us, sublet_max(task->slow_work_began_us, until_us));
   return sublet_excess(until_us, began_us) + overrun_us;
@@ -91,7 +91,7 @@ void sublet_run_stint(sublet_device *device, sublet_choice choice) {
   const sublet_stint_end end = hold_cpu(device, task, choice.until_us);
   // The tenant pays neither for the network's work, nor for a port that is late to stop it.
   const uint64_t held_us = sublet_excess(sublet_now_us(device), began_us + task->sandbox.stolen_us);
-  const uint64_t used_us = sublet_min(held_us, billable_us(task, began_us, choice.until_us));
+  const uint64_t used_us = sublet_min(held_us, sublet_billable_us(task, began_us, choice.until_us));
   task->sandbox.stolen_us = 0;
   sublet_scheduler_charge(&device->scheduler, task, (uint32_t)used_us, end);
 

@@ -1,6 +1,6 @@
 #include "fake/families.h"
 
-enum { CALL_AWAIT = 88, CALL_FLOOD = 89 };
+enum { CALL_SLOW = 87, CALL_AWAIT = 88, CALL_FLOOD = 89 };
 
 static unsigned ended_sandboxes;
 static bool is_signalled;
@@ -13,16 +13,23 @@ static sublet_call_outcome serve_flood(const sublet_request *request) {
   return sublet_trap_caller(request, SUBLET_TRAP_CALL_FLOOD);
 }
 
+static sublet_call_outcome serve_slow(const sublet_request *request) {
+  const uint64_t began_us = request->device->clock_base_us + sublet_port_clock_us();
+  count_true_us(3 * MS);
+  sublet_bill_slow_work(request, began_us);
+  return sublet_answer(request, 0);
+}
+
 static void count_end(sublet_device *device, void *state, sublet_task *task,
                       const sublet_sandbox *sandbox) {
   (void)device, (void)state, (void)task, (void)sandbox;
   ended_sandboxes++;
 }
 
-static const sublet_host_call CALLS[] = {{CALL_AWAIT, 0, serve_await},
-                                         {CALL_FLOOD, 0, serve_flood}};
+static const sublet_host_call CALLS[] = {
+    {CALL_AWAIT, 0, serve_await}, {CALL_FLOOD, 0, serve_flood}, {CALL_SLOW, 0, serve_slow}};
 static const sublet_service OTHER = {
-    .name = "other", .calls = CALLS, .call_count = 2, .end_sandbox = count_end};
+    .name = "other", .calls = CALLS, .call_count = 3, .end_sandbox = count_end};
 static const sublet_service *const SERVICES[] = {&sublet_partitions_service, &OTHER, NULL};
 
 #define CHILDREN CHILD("script", SCRIPTED) "," CHILD("spin", SPIN) "," CHILD("crash", CRASHER)
@@ -181,6 +188,29 @@ static void descendants_live_on_the_first_loan_and_stop_with_their_parent(void *
   play(stop_three_generations, go_deeper, FAMILY);
 }
 
+static void call_slowly_through_a_grandchild(void) {
+  const int32_t child =
+      start_child("script", "", FIRST_BLOCK, (uint32_t)CALL(SUBLET_CALL_MEMORY_BYTES, 0) / 2);
+  for (int round = 0; round < 10; round++) {
+    if (child > 0) {
+      run_child(child, 1);
+    } else {
+      CALL(CALL_SLOW, 0);
+    }
+  }
+}
+
+static void lend_for_slow_calls(void) {
+  run_child(start_child("script", "children", FIRST_BLOCK, 1024), 5 * MS);
+}
+
+static void a_slow_call_counts_in_full_against_every_loan(void **state) {
+  (void)state;
+  play(lend_for_slow_calls, call_slowly_through_a_grandchild, FAMILY);
+  assert_int_equal(billed_ticks("family", NULL), 6);
+  assert_int_equal(number_in(reported_children()->child, "cpuUs"), 6 * MS);
+}
+
 static void ask_for_others_programs(void) {
   if (!is_running("family")) return;
   assert_int_equal(start_child("theirs", "", FIRST_BLOCK, 64), SUBLET_NOT_FOUND);
@@ -232,6 +262,7 @@ int main(void) {
       WORLD_TEST(a_flood_from_a_child_stops_the_whole_task),
       WORLD_TEST(a_child_that_sleeps_or_waits_does_not_hold_up_its_parent),
       WORLD_TEST(descendants_live_on_the_first_loan_and_stop_with_their_parent),
+      WORLD_TEST(a_slow_call_counts_in_full_against_every_loan),
       WORLD_TEST(a_task_has_only_its_own_programs_and_its_own_stack),
       WORLD_TEST(revoking_a_child_program_starts_the_task_afresh),
       WORLD_TEST(children_started_in_a_loop_cause_no_report),
