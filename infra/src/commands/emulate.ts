@@ -4,10 +4,13 @@ import { type Command, Option } from 'commander';
 import { emulate } from '../emulator/emulate.ts';
 import { BUILT_IN_OFFER, chooseTier, fetchOffer, type Offer } from '../emulator/offer.ts';
 import { loadProgram } from '../emulator/program-file.ts';
+import { parseSecrets } from '../emulator/secrets.ts';
 import { describeOutcome } from '../emulator/summary.ts';
+import { loadRecording, type RecordingFile } from '../firmware/recordings.ts';
 import { SECOND_MS } from '../simulator/time.ts';
 import { localsOption } from './compile.ts';
 import { bytesBetween, countUpTo, durationBetween, parsePath, urlWith } from './options.ts';
+import { sensorOption } from './sensor-option.ts';
 import { serverAt } from './server.ts';
 
 const MIB = 1024 * 1024;
@@ -22,7 +25,9 @@ interface EmulateOptions {
   locals?: number;
   deepSleep?: number;
   rounds: number;
+  sensor?: RecordingFile[];
   devices: number;
+  secret?: string[];
   url?: string;
   json?: boolean;
 }
@@ -57,6 +62,12 @@ export function registerEmulate(program: Command): void {
       countUpTo(1000),
       1,
     )
+    .addOption(sensorOption())
+    .option(
+      '--secret <name=value>',
+      'NAME=TEXT to read, or a key: NAME:mac=HEX or NAME:sign=HEX. Repeat it for more',
+      (secret: string, earlier?: string[]) => [...(earlier ?? []), secret],
+    )
     .option('--devices <count>', 'how many devices to price', countUpTo(1_000_000), 1)
     .option(
       '--url <url>',
@@ -73,9 +84,11 @@ async function findOffer(url: string | undefined): Promise<Offer> {
 }
 
 async function run(file: string, options: EmulateOptions, signal: AbortSignal): Promise<void> {
+  const secrets = parseSecrets(options.secret ?? []);
   const offer = await findOffer(options.url);
   const tier = chooseTier(offer, options.tier);
   const progress = { signal, report: console.error };
+  const recordings = await Promise.all((options.sensor ?? []).map(loadRecording));
   const program = await loadProgram(file, { ...progress, localsBytes: options.locals });
   const print = options.json ? console.error : console.log;
 
@@ -89,7 +102,10 @@ async function run(file: string, options: EmulateOptions, signal: AbortSignal): 
     durationMs: options.duration,
     deepSleepMs: options.deepSleep ?? 0,
     roundsPerWake: options.rounds,
+    grants: program.needs,
+    recordings,
     devices: options.devices,
+    secrets,
     log: (text, atMs) => print('%s  %s', (atMs / SECOND_MS).toFixed(3).padStart(9), text),
   });
   console.log(options.json ? JSON.stringify(outcome) : describeOutcome(outcome));

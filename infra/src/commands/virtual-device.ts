@@ -5,15 +5,18 @@ import { Bootloader, readVirtualImage } from '../firmware/bootloader.ts';
 import { type ConsoleLine, describeLine } from '../firmware/device-console.ts';
 import { readDeviceId } from '../firmware/device-identity.ts';
 import { enrolVirtualDevice } from '../firmware/enrol-virtual-device.ts';
+import { loadRecording, type RecordingFile } from '../firmware/recordings.ts';
 import { VirtualDevice } from '../firmware/virtual-device.ts';
 import { StackError } from '../system/errors.ts';
 import { parsePath, parseWith } from './options.ts';
+import { sensorOption } from './sensor-option.ts';
 import { findServer, type ServerOptions, withServerOptions } from './server.ts';
 
 interface RunOptions extends ServerOptions {
   image?: string;
   fleet?: string;
   dir?: string;
+  sensor?: RecordingFile[];
   json?: boolean;
 }
 
@@ -32,7 +35,8 @@ export function registerVirtualDevice(program: Command): void {
       'for its identity and flash (default: virtual-devices/ID in the data folder)',
       parsePath,
     )
-    .option('--json', 'print its console and its reports as lines of JSON')
+    .addOption(sensorOption())
+    .option('--json', 'print its console, its reports and its messages as lines of JSON')
     .action(run);
 }
 
@@ -48,6 +52,7 @@ async function run(device: string, options: RunOptions): Promise<void> {
   const { image, fleet, json } = options;
   const dir = options.dir ?? join(options.dataDir, 'virtual-devices', device);
   await checkImage(image, dir);
+  const recordings = await Promise.all((options.sensor ?? []).map(loadRecording));
 
   const enrolledAs = await readDeviceId(dir);
   if (enrolledAs === undefined) {
@@ -57,7 +62,7 @@ async function run(device: string, options: RunOptions): Promise<void> {
     throw new StackError(`${dir} belongs to the device ${enrolledAs}.`);
   }
 
-  const virtual = new VirtualDevice({ image, dir, showReports: json });
+  const virtual = new VirtualDevice({ image, dir, recordings, showReports: json });
   const print = (line: ConsoleLine) =>
     console.log(json ? JSON.stringify(line) : describeLine(line));
   virtual.on('line', print);

@@ -17,6 +17,7 @@ const TRAP_ADVICE = new Map(
     bad_indirect_call: 'It called through a function pointer that is null or of another type.',
     bad_pointer: 'It gave a host call an address or a size that reaches outside its memory.',
     call_refused: 'It asked a host call for too much: random gives 256 bytes, and keep holds 32.',
+    call_flood: 'It asked for more than 200 MACs or 2 signatures a second. Sleep between calls.',
   }),
 );
 
@@ -46,4 +47,18 @@ export function assumptionsOf({ ticks, spanMs }: Use, { tier, deepSleepMs }: Set
     );
   }
   return assumptions;
+}
+
+/** What a program would otherwise learn only from a failed call. */
+export function adviceOnGrants({ grants, recordings }: Setting): string[] {
+  const recorded = recordings.map(({ name }) => name);
+  const wanted = grants.flatMap((grant) => /^sensor:(.+)/.exec(grant)?.[1] ?? []);
+  const missing = wanted.filter((name) => name !== 'temperature' && !recorded.includes(name));
+  const undeclared = recorded.filter((name) => !wanted.includes(name));
+  return [
+    ...missing.map((name) => `There is no sensor ${name}. Give one with --sensor ${name}=FILE.`),
+    ...undeclared.map(
+      (name) => `The program may not read ${name}. Add the line: // sublet:needs sensor:${name}`,
+    ),
+  ];
 }

@@ -1,18 +1,21 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { PlainSecret } from '@sublet/api/secrets/rules/seal';
 import { buildVirtualDevice } from '../firmware/build-linux.ts';
 import { StackError } from '../system/errors.ts';
-import { adviceOnTrap, assumptionsOf } from './advice.ts';
+import { adviceOnGrants, adviceOnTrap, assumptionsOf } from './advice.ts';
 import { estimateMonth } from './estimate.ts';
-import { observe, PROGRAM_ID, type Setting } from './observe.ts';
+import { observe, PROGRAM_ID, type Setting, TASK } from './observe.ts';
 import type { Offer } from './offer.ts';
 import type { LoadedProgram } from './program-file.ts';
+import { sealForDevice } from './secrets.ts';
 
 export interface Emulation extends Setting {
   program: LoadedProgram;
   offer: Offer;
   devices: number;
+  secrets?: PlainSecret[];
   /** While it runs, this ends it with an outcome. Before that, it throws. */
   signal: AbortSignal;
   report: (line: string) => void;
@@ -35,6 +38,8 @@ function requirePossible({ program, memoryBytes, tier, deepSleepMs }: Emulation)
 
 async function buildAndObserve(emulation: Emulation) {
   const { program, signal, report, log, durationMs, tier } = emulation;
+  for (const advice of adviceOnGrants(emulation)) report(advice);
+  const publishes = program.imports.includes('publish');
   const dir = await mkdtemp(join(tmpdir(), 'sublet-emulate-'));
   try {
     report('Building a virtual device');
@@ -44,9 +49,11 @@ async function buildAndObserve(emulation: Emulation) {
       outFile: join(dir, 'firmware'),
       progress: { signal, report },
     });
+    const sealedSecrets = await sealForDevice(join(dir, 'device'), TASK, emulation.secrets ?? []);
     signal.throwIfAborted();
     report(`Running for ${durationMs / 1000} s in the ${tier.tier} tier. Ctrl-C ends it early.`);
-    return await observe(emulation, { image: file, dir: join(dir, 'device'), signal, log });
+    const watcher = { image: file, dir: join(dir, 'device'), publishes, signal, log };
+    return await observe({ ...emulation, sealedSecrets }, watcher);
   } finally {
     await rm(dir, { recursive: true, force: true });
   }
@@ -58,10 +65,10 @@ export async function emulate(emulation: Emulation) {
   const { trap, peakStackBytes, peakMemoryBytes, ...counted } = await buildAndObserve(emulation);
 
   const tier = emulation.tier.tier;
-  const { sha256, codeBytes, minMemoryBytes, imports } = program;
+  const { sha256, codeBytes, minMemoryBytes, imports, needs } = program;
   const use = { ...counted, tier, stackBytes, memoryBytes, codeBytes, devices };
   return {
-    program: { sha256, codeBytes, minMemoryBytes, imports },
+    program: { sha256, codeBytes, minMemoryBytes, imports, needs },
     tier,
     ...counted,
     memory: { reservedBytes: memoryBytes, peakBytes: peakMemoryBytes },

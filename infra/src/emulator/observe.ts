@@ -2,13 +2,17 @@
 import type { Desired, DesiredTier } from '@sublet/schemas/mqtt/desired';
 import { type Report, report as reportSchema } from '@sublet/schemas/mqtt/report';
 import type { ConsoleLine } from '../firmware/device-console.ts';
+import type { Recording } from '../firmware/recordings.ts';
 import { VirtualDevice } from '../firmware/virtual-device.ts';
 import { SECOND_MS } from '../simulator/time.ts';
 import { StackError } from '../system/errors.ts';
+import { readBatch } from './messages.ts';
 
 export const PROGRAM_ID = '0000000000000001';
-const TASK = 'program';
+export const TASK = 'program';
 const LONGEST_WAIT_FOR_REPORT_MS = 60 * SECOND_MS;
+/** A device sends its tasks' messages once a second. */
+const LONGEST_WAIT_FOR_MESSAGES_MS = 1200;
 /** Above all that the options allow, so that any reservation fits. */
 const TASK_MEMORY_BYTES = 64 * 1024 * 1024;
 
@@ -20,6 +24,9 @@ export interface Setting {
   /** Zero stays awake. */
   deepSleepMs: number;
   roundsPerWake: number;
+  grants: string[];
+  recordings: Recording[];
+  sealedSecrets?: string;
 }
 
 export interface Observation {
@@ -32,23 +39,28 @@ export interface Observation {
   peakStackBytes: number;
   peakMemoryBytes: number;
   droppedLines: number;
+  messages: number;
+  /** Messages and lines of the log for which the outbox or the quota had no room. */
+  undelivered: number;
   trap: string | null;
 }
 
 interface Watcher {
   image: string;
   dir: string;
+  /** The program may have messages on their way when the run ends. */
+  publishes: boolean;
   /** Ends the run early, with its figures. */
   signal: AbortSignal;
   log: (text: string, atMs: number) => void;
 }
 
 function desiredFor(setting: Setting, version: number): Desired {
-  const { tier, stackBytes, memoryBytes, deepSleepMs, roundsPerWake } = setting;
+  const { tier, stackBytes, memoryBytes, deepSleepMs, roundsPerWake, grants } = setting;
   const task = { task: TASK, tier: tier.tier, banned: false, programs: [PROGRAM_ID] };
   return {
     version,
-    tasks: [{ ...task, stackBytes, memoryBytes }],
+    tasks: [{ ...task, stackBytes, memoryBytes, grants, secrets: setting.sealedSecrets }],
     tiers: [tier],
     scheduler: { policy: 'cooperative', sliceMs: tier.sliceMs, roundsPerWake },
     sleepMs: deepSleepMs,
@@ -71,16 +83,18 @@ function countersIn(report: Report, deepSleepMs: number) {
 export async function observe(setting: Setting, watcher: Watcher): Promise<Observation> {
   const { image, dir, signal, log } = watcher;
   const options = { stdio: true, showMemory: true, taskMemoryBytes: TASK_MEMORY_BYTES };
-  const device = new VirtualDevice({ image, dir, ...options });
+  const device = new VirtualDevice({ image, dir, recordings: setting.recordings, ...options });
   const seen: Observation = {
     ...{ spanMs: 0, ticks: 0, turns: 0, preemptions: 0, deepSleeps: 0 },
     ...{ peakStackBytes: 0, peakMemoryBytes: 0, droppedLines: 0, trap: null },
+    ...{ messages: 0, undelivered: 0 },
   };
   const startMs = performance.now();
   const timers: NodeJS.Timeout[] = [];
   let version = 1;
   let isEnding = false;
   let isAsleep = false;
+  let lastReportAtMs: number | undefined;
 
   await new Promise<void>((finish, reject) => {
     const fail = (why: string) => reject(new StackError(`The virtual device ${why}`));
@@ -100,10 +114,29 @@ export async function observe(setting: Setting, watcher: Watcher): Promise<Obser
       const crash = report.events?.find(({ kind }) => kind === 'crash');
       if (crash) seen.trap = crash.trap ?? 'unknown';
       if (crash) end();
-      if (isEnding && report.desiredVersion === version) finish();
+      if (!isEnding || report.desiredVersion !== version) return;
+      lastReportAtMs = performance.now() - startMs;
+      if (watcher.publishes) timers.push(setTimeout(finish, LONGEST_WAIT_FOR_MESSAGES_MS));
+      else finish();
+    }
+
+    function onData(published: unknown): void {
+      const { messages, dropped } = readBatch(published);
+      const nowMs = performance.now() - startMs;
+      seen.undelivered += dropped;
+      for (const { text, ageMs } of messages) {
+        if (nowMs - ageMs > (lastReportAtMs ?? Infinity)) continue;
+        seen.messages++;
+        log(text, nowMs - ageMs);
+      }
     }
 
     function onLine(line: ConsoleLine): void {
+      if (line.type === 'data') onData(line.data);
+      if (lastReportAtMs !== undefined && line.type !== 'sleep') {
+        if (line.type === 'data') finish();
+        return;
+      }
       if (line.type === 'report') onReport(reportSchema.parse(line.report));
       if (line.type === 'link' && line.up) device.send('desired', desiredFor(setting, version));
       if (line.type === 'dropped') seen.droppedLines += line.lines;
@@ -118,6 +151,7 @@ export async function observe(setting: Setting, watcher: Watcher): Promise<Obser
       }
       if (line.type !== 'log') return;
       if (line.kind === 'log') log(line.text, performance.now() - startMs);
+      if (line.kind === 'pin') log(`(pin ${line.text})`, performance.now() - startMs);
       if (['task_not_started', 'desired_refused'].includes(line.kind)) {
         fail(`did not start the program: ${line.text}`);
       }

@@ -24,6 +24,11 @@ function describeRun(outcome: Outcome): string {
     ['Code', `${whole(outcome.program.codeBytes)} bytes`],
   ];
   if (deepSleeps > 0) rows.push(['Deep sleeps', whole(deepSleeps)]);
+  if (outcome.messages > 0) rows.push(['Messages', whole(outcome.messages)]);
+  if (outcome.undelivered > 0) {
+    const count = whole(outcome.undelivered);
+    rows.push(['Undelivered', `${count} or more messages and lines, past the outbox or the quota`]);
+  }
   if (droppedLines > 0) rows.push(['Log', `${whole(droppedLines)} lines came too fast to show`]);
   return formatTable(rows);
 }

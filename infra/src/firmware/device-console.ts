@@ -4,7 +4,7 @@ const whole = z.int().min(0);
 
 /** What a virtual device prints, one line of JSON at a time. */
 const consoleLine = z.discriminatedUnion('type', [
-  // `kind` is "log" for a task's own output, or else an event's kind.
+  // `kind` is "log" for a task's own output, "pin" for its `set_pin`, or else an event's kind.
   z.object({
     type: z.literal('log'),
     kind: z.string(),
@@ -14,6 +14,8 @@ const consoleLine = z.discriminatedUnion('type', [
   z.object({ type: z.literal('link'), up: z.boolean(), text: z.string() }),
   // As it was published. Read it with the report's schema.
   z.object({ type: z.literal('report'), report: z.unknown() }),
+  // The same, for a batch of tasks' messages.
+  z.object({ type: z.literal('data'), data: z.unknown() }),
   // A task's peaks since it started, if one has risen: before each report, sleep and trap.
   z.object({ type: z.literal('memory'), task: z.string(), stackBytes: whole, memoryBytes: whole }),
   z.object({ type: z.literal('sleep'), durationMs: whole }),
@@ -41,6 +43,8 @@ export function describeLine(line: ConsoleLine): string {
       return line.up ? `connected to ${line.text}` : `not connected: ${line.text}`;
     case 'report':
       return `report: ${JSON.stringify(line.report)}`;
+    case 'data':
+      return `data: ${JSON.stringify(line.data)}`;
     case 'memory':
       return `${line.task} has used ${line.stackBytes} bytes of stack, ${line.memoryBytes} of memory`;
     case 'sleep':

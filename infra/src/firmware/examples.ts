@@ -28,7 +28,15 @@ const USUAL_C_LOCALS_BYTES = 1024;
 const FIRST_HEAP_BYTES = 768;
 
 export const EXAMPLES = ['hello', 'counter', 'average', 'checksum', 'control', 'crash'] as const;
-type Example = (typeof EXAMPLES)[number] | 'supervisor' | 'worker';
+type Example =
+  | (typeof EXAMPLES)[number]
+  | 'notary'
+  | 'supervisor'
+  | 'worker'
+  | 'witness'
+  | 'neighbour'
+  | 'thermometer'
+  | 'blink';
 /** Without an ending, it is the one in AssemblyScript, which needs nothing downloaded. */
 export type ExampleName = Example | `${Example}.c` | `${Example}.ts`;
 

@@ -11,12 +11,15 @@ import { type FirmwareOptions, flagsFor, longestTrialMs, type Reset } from './bo
 import { type Boot, Bootloader, readVirtualImage } from './bootloader.ts';
 import { claimFolder } from './claim-folder.ts';
 import { type ConsoleLine, parseConsoleLine } from './device-console.ts';
+import { installRecordings, type Recording } from './recordings.ts';
 
 export type { Reset };
 
 export interface VirtualDeviceOptions extends FirmwareOptions {
   /** The path of an image or a release. Each `start` flashes it, unless it was flashed last. */
   image?: string;
+  /** Sensors besides its made-up thermometer, or in its place. */
+  recordings?: Recording[];
 }
 
 interface NextBoot {
@@ -118,11 +121,12 @@ export class VirtualDevice extends EventEmitter<Events> {
   }
 
   async #live(): Promise<undefined> {
-    const { image, dir } = this.#options;
+    const { image, dir, recordings = [] } = this.#options;
     await mkdir(dir, { recursive: true, mode: 0o700 });
     const release = await claimFolder(dir);
     try {
       if (image !== undefined) await this.#bootloader.flashIfNew(await readVirtualImage(image));
+      await installRecordings(dir, recordings);
       await this.#bootUntilOff();
     } finally {
       await release();
