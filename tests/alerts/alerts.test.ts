@@ -156,6 +156,29 @@ test('crashes, holds, clocks, certificates and refusals are each found', async (
   expect(await titles()).toEqual([]);
 });
 
+test('a flood of trusted calls is no crash loop, and its ban can be cleared', async () => {
+  await addTasks(app, 'banned', 'served');
+  const device = await addDevice(app, 'roof', ['banned', 'served']);
+  const events = [1, 2, 3].map((id) => ({ id, kind: 'crash', task: 'served', trap: 'call_flood' }));
+  const banned = [{ task: 'banned', cause: 'call_flood' }];
+  await device.report(report(1, 60_000, {}, { events, banned, nextReportMs: 3_600_000 }));
+
+  await evaluateAt(0);
+  expect(await titles()).toEqual([
+    'banned flooded a trusted service on 1 device',
+    'served flooded a trusted service on 1 device',
+  ]);
+
+  await app.api.post('/automatic-bans/clear', { task: 'banned' });
+  expect((await app.api.get('/automatic-bans')).items).toMatchObject([
+    { task: 'banned', cause: 'call_flood', clearing: true },
+  ]);
+  await device.report(report(2, 61_000, {}, { banned: [], nextReportMs: 3_600_000 }));
+  await evaluateAt(16, 21);
+  expect(await titles()).toEqual([]);
+  await device.end();
+});
+
 test('an alert is acknowledged, and its silence covers its return', async () => {
   await app.api.post('/devices', { id: 'ageing' });
   const expireAt = (minute) =>

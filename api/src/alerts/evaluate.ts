@@ -7,6 +7,7 @@ import type { Services } from '../platform/services.ts';
 import { findSpentBudgets } from './find-budgets.ts';
 import {
   findBadClocks,
+  findCallFloods,
   findCrashLoops,
   findExpiringCertificates,
   findFloodingDevices,
@@ -90,6 +91,7 @@ export async function evaluateAlerts(evaluator: Evaluator, ingest: IngestSigns, 
     ['ingest_stalled', () => Promise.resolve(findStall(ingest, now))],
     ['device_overdue', (db) => findOverdueUnlessStalled(db, ingest)],
     ['crash_loop', (db) => findCrashLoops(db, now)],
+    ['call_flood', (db) => findCallFloods(db, now)],
     ['held_usage', findHeldUsage],
     ['bad_clock', findBadClocks],
     ['certificate_expiring', (db) => findExpiringCertificates(db, now)],

@@ -54,7 +54,7 @@ export async function findCrashLoops(db: Database, now: Date): Promise<Finding[]
       UNION
       SELECT task_id, device_id FROM device_events
       WHERE at >= ${before(now, CRASH_WINDOW_MS)} AND kind IN ('crash', 'task_banned')
-        AND (kind = 'crash' OR message = 'crash')
+        AND (kind = 'crash' OR message = 'crash') AND trap IS DISTINCT FROM 'call_flood'
       GROUP BY task_id, device_id
       HAVING greatest(count(*) FILTER (WHERE kind = 'crash'), count(*) FILTER (WHERE kind <> 'crash'))
         >= ${CRASHES_IN_A_LOOP}
@@ -64,6 +64,24 @@ export async function findCrashLoops(db: Database, now: Date): Promise<Finding[]
     kind: 'crash_loop',
     title: `${group.subject} is crashing on ${devicesIn(group)}`,
     detail: 'It crashes repeatedly, or the device has banned it for crashing.',
+    link: `/tasks/${group.subject}`,
+  }));
+}
+
+export async function findCallFloods(db: Database, now: Date): Promise<Finding[]> {
+  // The event counts too, as a short ban can end before a sleeping device reports it.
+  const flooding = sql`
+    SELECT task_id, device_id FROM (
+      SELECT task_id, device_id FROM reported_bans WHERE cause = 'call_flood'
+      UNION
+      SELECT task_id, device_id FROM device_events
+      WHERE at >= ${before(now, CRASH_WINDOW_MS)} AND kind = 'crash' AND trap = 'call_flood'
+    ) AS flooding JOIN placements USING (task_id, device_id) WHERE until IS NULL`;
+  return (await gather(db, flooding)).map((group) => ({
+    ...group,
+    kind: 'call_flood',
+    title: `${group.subject} flooded a trusted service on ${devicesIn(group)}`,
+    detail: 'It asked for MACs or signatures faster than is allowed, so the device banned it.',
     link: `/tasks/${group.subject}`,
   }));
 }

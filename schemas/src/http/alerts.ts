@@ -9,6 +9,7 @@ export const alertKind = z
     'ingest_stalled',
     'device_overdue',
     'crash_loop',
+    'call_flood',
     'held_usage',
     'bad_clock',
     'budget',

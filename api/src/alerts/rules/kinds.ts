@@ -12,6 +12,7 @@ export const temperaments: Record<AlertKind, Temperament> = {
   ingest_stalled: { severity: 'critical', opensAfterMs: 30_000, resolvesAfterMs: 2 * MINUTE_MS },
   device_overdue: { severity: 'critical', opensAfterMs: MINUTE_MS, resolvesAfterMs: 5 * MINUTE_MS },
   crash_loop: { severity: 'critical', opensAfterMs: 0, resolvesAfterMs: 5 * MINUTE_MS },
+  call_flood: { severity: 'critical', opensAfterMs: 0, resolvesAfterMs: 5 * MINUTE_MS },
   held_usage: { severity: 'warning', opensAfterMs: 0, resolvesAfterMs: 2 * MINUTE_MS },
   bad_clock: { severity: 'warning', opensAfterMs: 5 * MINUTE_MS, resolvesAfterMs: 5 * MINUTE_MS },
   budget: { severity: 'warning', opensAfterMs: 0, resolvesAfterMs: MINUTE_MS },

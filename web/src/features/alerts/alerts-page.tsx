@@ -16,6 +16,7 @@ const kinds: Record<Schemas['AlertKind'], string> = {
   ingest_stalled: 'Stalled ingest',
   device_overdue: 'Device overdue',
   crash_loop: 'Crash loop',
+  call_flood: 'Call flood',
   held_usage: 'Held usage',
   bad_clock: 'Wrong clock',
   budget: 'Budget',

@@ -2,9 +2,9 @@ import { IconShieldCheck } from '@tabler/icons-react';
 import type { Schemas } from '../../api/client.ts';
 import { usePagedList } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
-import { sentenceCase } from '../../lib/format.ts';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
 import { TwoLines } from '../../ui/domain/ban-table.tsx';
+import { describeBanCause } from '../../ui/domain/ban-words.ts';
 import { ClearBanButton } from '../../ui/domain/clear-ban-button.tsx';
 import { DeviceName, TaskName, TenantName } from '../../ui/domain/names.tsx';
 import { RelativeTime } from '../../ui/figures.tsx';
@@ -22,7 +22,7 @@ function Scope({ ban: { task, device, cause } }: { ban: AutomaticBan }) {
       <TaskName id={task} /> on <DeviceName id={device} />
     </>
   );
-  return <TwoLines first={where} second={sentenceCase(cause)} />;
+  return <TwoLines first={where} second={describeBanCause(cause)} />;
 }
 
 function State({ ban: { clearing, until } }: { ban: AutomaticBan }) {
@@ -72,7 +72,7 @@ export function AutomaticBans() {
   return (
     <Panel
       title="Automatic bans"
-      description="A device bans a task that crashes, for longer each time."
+      description="A device bans a task that crashes or floods a trusted service, for longer each time."
       flush
     >
       <DataTable

@@ -4,6 +4,7 @@ import type { Schemas } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { formatDuration, plural } from '../../lib/format.ts';
 import { type Column, Table } from '../../ui/data-table.tsx';
+import { describeBanCause } from '../../ui/domain/ban-words.ts';
 import { TierName } from '../../ui/domain/names.tsx';
 import { Count, Duration, Muted } from '../../ui/figures.tsx';
 import { Panel } from '../../ui/panel.tsx';
@@ -33,7 +34,7 @@ function TaskTerms({ tiers, banCause }: { tiers: string[]; banCause: string | un
       {tiers.map((tier) => (
         <TierName key={tier} id={tier} />
       ))}
-      {banCause && <Status tone="bad">Banned: {banCause}</Status>}
+      {banCause && <Status tone="bad">Banned: {describeBanCause(banCause).toLowerCase()}</Status>}
     </Group>
   );
 }

@@ -3,11 +3,11 @@ import { IconSubtask } from '@tabler/icons-react';
 import type { Schemas } from '../../api/client.ts';
 import { useApi, useWholeList } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
-import { sentenceCase, sum } from '../../lib/format.ts';
+import { sum } from '../../lib/format.ts';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
 import { DialogButton } from '../../ui/dialogs.tsx';
 import { BanButton } from '../../ui/domain/ban-dialog.tsx';
-import { isServersCause } from '../../ui/domain/ban-words.ts';
+import { describeBanCause, isServersCause } from '../../ui/domain/ban-words.ts';
 import { ClearBanButton } from '../../ui/domain/clear-ban-button.tsx';
 import { TaskName, TenantName, TierName } from '../../ui/domain/names.tsx';
 import { PlaceDialog, RemovePlacementButton } from '../../ui/domain/placements.tsx';
@@ -63,7 +63,7 @@ type Row = ReturnType<typeof rowsOf>[number];
 function ReportedBan({ ban }: { ban: State['banned'][number] }) {
   return (
     <>
-      <Status tone="bad">Banned: {sentenceCase(ban.cause).toLowerCase()}</Status>
+      <Status tone="bad">Banned: {describeBanCause(ban.cause).toLowerCase()}</Status>
       {ban.until && (
         <Muted>
           ends <RelativeTime at={ban.until} />

@@ -1,4 +1,5 @@
 import { sentenceCase } from '../../lib/format.ts';
+import { describeBanCause } from '../../ui/domain/ban-words.ts';
 
 // Maps, as the keys come from devices, and an object would also answer to "constructor".
 
@@ -25,6 +26,7 @@ const events = new Map([
   ['desired_refused', 'Refused its desired state'],
   ['connection_changed', 'Took new connection settings'],
   ['connection_failed', 'New connection settings failed'],
+  ['secrets_refused', "Could not open a task's secrets"],
   ['storage_failed', 'Could not write to flash'],
   ['usage_lost', 'Lost unreported usage'],
   ['events_dropped', 'Dropped some events'],
@@ -41,6 +43,7 @@ export const describeEvent = inWords(events);
 /** The message of some events is a code. Any other is shown as it came. */
 export function describeMessage(kind: string, message: string): string {
   if (kind === 'boot') return resetReasons.get(message) ?? message;
+  if (kind === 'task_banned') return describeBanCause(message).toLowerCase();
   if (kind === 'task_not_started') return programStates.get(message) ?? message;
   return message;
 }

@@ -1,5 +1,5 @@
 import type { Schemas } from '../../api/client.ts';
-import { plural } from '../../lib/format.ts';
+import { plural, sentenceCase } from '../../lib/format.ts';
 
 type Ban = Schemas['Ban'];
 
@@ -8,6 +8,11 @@ export const banCauses: Record<Ban['cause'], string> = { operator: 'Operator', b
 /** Any other cause that a device reports is a ban of its own making. */
 export function isServersCause(cause: string): boolean {
   return Object.hasOwn(banCauses, cause);
+}
+
+/** For any cause that a device reports. */
+export function describeBanCause(cause: string): string {
+  return cause === 'call_flood' ? 'Flood of trusted calls' : sentenceCase(cause);
 }
 
 export function subjectOf({ task, tenantName }: Ban): string {

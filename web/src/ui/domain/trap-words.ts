@@ -10,6 +10,7 @@ const TRAP_WORDS = new Map([
   ['bad_indirect_call', 'Called a bad function pointer'],
   ['bad_pointer', 'Gave a host call a bad pointer'],
   ['call_refused', 'Made a host call that was refused'],
+  ['call_flood', 'Asked for MACs or signatures too fast'],
   ['panic', 'The device panicked during its turn'],
   ['watchdog', 'The watchdog reset the device during its turn'],
 ]);
