@@ -9,6 +9,8 @@ import { movedToRoundRobinTask } from './control/settings/moved.ts';
 import { startRevocationEnforcement } from './fleet/certificates/enforcement.ts';
 import { startStepMerging } from './fleet/placements/steps.ts';
 import { startStandingPlacements } from './fleet/standing/catch-up.ts';
+import { receiveData } from './messages/receive.ts';
+import { startMessageWebhooks } from './messages/webhook/deliver.ts';
 import { type Ingest, startIngest } from './metering/ingest/ingest.ts';
 import { startJournalFolding } from './metering/jobs.ts';
 import { heartbeatOf } from './operations/heartbeat.ts';
@@ -37,6 +39,7 @@ import { startProgramUpkeep } from './programs/shrink.ts';
 import { startChunkServer } from './releases/chunks/server.ts';
 import { startRolloutEngine } from './rollouts/jobs.ts';
 import { routes } from './routes.ts';
+import { startSecretsUpkeep } from './secrets/jobs.ts';
 import { webhookTasks } from './webhooks/deliver.ts';
 
 export interface Api extends Running {
@@ -71,11 +74,13 @@ function startJobs(services: Services, { keep }: Parts): void {
   keep(startStandingPlacements(services));
   keep(startStepMerging(services));
   keep(startProgramUpkeep(services));
+  keep(startSecretsUpkeep(services));
   keep(startRolloutEngine(services));
   keep(startChunkServer(services));
   keep(startAccessSweep(services));
   keep(startRevocationEnforcement(services));
   keep(startRetention(services));
+  keep(startMessageWebhooks(services));
   const tasks = [
     mailTask(services, billingMailPreparers),
     ...billingTasks(services),
@@ -119,7 +124,7 @@ export async function startApi(
     await prepareDatabase(services, signal);
 
     if (config.roles.includes('ingest')) {
-      const started = workers.keep(startIngest(services));
+      const started = workers.keep(startIngest(services, receiveData));
       health.addCheck('ingest', () => ingestFault(started));
       ingest = started;
     }

@@ -5,6 +5,7 @@ import { alertRoutes } from './alerts/routes.ts';
 import { billingRoutes } from './billing/routes.ts';
 import { controlRoutes } from './control/routes.ts';
 import { fleetRoutes } from './fleet/routes.ts';
+import { messageRoutes } from './messages/routes.ts';
 import { meteringRoutes } from './metering/routes.ts';
 import { operationRoutes } from './operations/routes.ts';
 import { liveRoute } from './platform/http/live-route.ts';
@@ -14,6 +15,7 @@ import { pricingRoutes } from './pricing/routes.ts';
 import { programRoutes } from './programs/routes.ts';
 import { releaseRoutes } from './releases/routes.ts';
 import { rolloutRoutes } from './rollouts/routes.ts';
+import { secretRoutes } from './secrets/routes.ts';
 import { webhookRoutes } from './webhooks/routes.ts';
 
 let document: ReturnType<typeof describeApi> | undefined;
@@ -42,6 +44,8 @@ export const routes: Route[] = [
   ...billingRoutes,
   ...controlRoutes,
   ...programRoutes,
+  ...secretRoutes,
+  ...messageRoutes,
   ...releaseRoutes,
   ...rolloutRoutes,
   ...alertRoutes,

@@ -94,6 +94,10 @@ const whoMay = {
   'POST /tasks/{id}/archive': OPERATORS,
   'POST /tasks/{id}/restore': OPERATORS,
 
+  'GET /tasks/{id}/secrets': SIGNED_IN,
+  'PUT /tasks/{id}/secrets/{name}': BOTH_PARTIES,
+  'DELETE /tasks/{id}/secrets/{name}': BOTH_PARTIES,
+
   'GET /placements': SIGNED_IN,
   'POST /placements': OPERATORS,
   'POST /placements/{id}/end': OPERATORS,
@@ -141,9 +145,27 @@ const whoMay = {
   'POST /programs/{id}/reject': OPERATORS,
   'POST /programs/{id}/restore': OPERATORS,
   'POST /programs/{id}/revoke': OPERATORS,
+  'GET /grants': SIGNED_IN,
+  'POST /grants/{id}/approve': OPERATORS,
+  'POST /grants/{id}/refuse': OPERATORS,
+  'POST /grants/{id}/revoke': OPERATORS,
+  'POST /grants/{id}/agree': ['tenant'],
+  'POST /grants/{id}/decline': ['tenant'],
+  'POST /grants/{id}/withdraw': ['tenant'],
   'GET /fleets/{id}/programs': STAFF,
   'GET /fleets/{id}/images': STAFF,
   'POST /fleets/{id}/images': OPERATORS,
+
+  // A task's output reaches its tenant alone.
+  'GET /tasks/{id}/messages': ['tenant'],
+  'GET /tasks/{id}/messages/topics': ['tenant'],
+  'GET /tasks/{id}/messages/series': ['tenant'],
+  'GET /tasks/{id}/message-webhook': ['tenant'],
+  'PUT /tasks/{id}/message-webhook': ['tenant'],
+  'DELETE /tasks/{id}/message-webhook': ['tenant'],
+  'POST /tasks/{id}/message-webhook/retry': ['tenant'],
+  'GET /tasks/{id}/message-quota': SIGNED_IN,
+  'PUT /tasks/{id}/message-quota': OPERATORS,
 
   'POST /images/inspect': STAFF,
   'GET /releases': STAFF,

@@ -43,6 +43,7 @@ async function startFencedApp() {
     // Without the jobs role nothing is delivered to the addresses that the fuzz saves.
     SUBLET_ROLES: 'http,ingest',
     SUBLET_WEBHOOKS_ALLOW_PRIVATE: 'true',
+    SUBLET_TENANT_WEBHOOKS_ALLOW_PRIVATE: 'true',
     SUBLET_LOG_LEVEL: 'silent',
   });
   const { databaseUrl, mqttUrl, deviceMqttUrl } = app.config;

@@ -19,7 +19,7 @@ export async function connectDevice(
   const client = await mqtt.connectAsync(mqttUrl, settings, false);
   await client.subscribeAsync(deviceTopic(id, 'ack'), { qos: 1 });
 
-  async function publish(channel: 'report' | 'status', message: unknown): Promise<void> {
+  async function publish(channel: 'report' | 'status' | 'data', message: unknown): Promise<void> {
     const isRaw = typeof message === 'string' || Buffer.isBuffer(message);
     const payload = isRaw ? message : JSON.stringify(message);
     await client.publishAsync(deviceTopic(id, channel), payload, { qos: 1 });

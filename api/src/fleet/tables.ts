@@ -8,6 +8,7 @@ interface TaskShape {
   stack_bytes: number;
   memory_bytes: number;
   code_bytes: number;
+  secret_bytes: Generated<number>;
 }
 
 declare module '../platform/database.ts' {
@@ -53,6 +54,7 @@ declare module '../platform/database.ts' {
     tasks: TaskShape & {
       id: string;
       tenant_id: string;
+      message_bytes_per_hour: number | null;
       created_at: Generated<Date>;
       archived_at: Date | null;
     };
@@ -79,6 +81,7 @@ declare module '../platform/database.ts' {
       enforced_at: Date | null;
       recheck_at: Date | null;
       renewal: Renewal | null;
+      secrets_refused_at: Date | null;
     };
     placements: {
       id: Generated<string>;

@@ -1,4 +1,4 @@
-import { retention, retentionSettings, serviceStatus, system } from '@sublet/schemas/http/system';
+import { retention, retentionChange, serviceStatus, system } from '@sublet/schemas/http/system';
 import { noteRequest } from '../platform/http/request-log.ts';
 import { changeRoute, route } from '../platform/http/route.ts';
 import { changeSettings, readRetention, readSettings } from './retention/settings.ts';
@@ -50,7 +50,7 @@ const setRetention = changeRoute({
   method: 'put',
   path: '/retention',
   permission: 'system.manage',
-  body: retentionSettings,
+  body: retentionChange,
   answer: retention,
   action: 'retention.update',
   announces: [],

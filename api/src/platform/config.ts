@@ -63,6 +63,9 @@ const environment = z.object({
   SUBLET_MAIL_FROM: z.string().regex(SENDER, SENDER_RULE).optional(),
   ...oidcEnvironment.shape,
   SUBLET_SLOT_BYTES: z.coerce.number(SLOT_RULE).int(SLOT_RULE).min(65_536, SLOT_RULE).optional(),
+  SUBLET_TENANT_WEBHOOKS_ALLOW_PRIVATE: z
+    .enum(['true', 'false'], 'must be true or false')
+    .default('false'),
   SUBLET_WEBHOOKS_ALLOW_PRIVATE: z
     .enum(['true', 'false'], 'must be true or false')
     .default('false'),
@@ -108,6 +111,7 @@ export function readConfig(env: Record<string, string | undefined>) {
     smtp: smtpSettings(settings.SUBLET_SMTP_URL, settings.SUBLET_MAIL_FROM),
     oidc: oidcSettings(settings),
     slotBytes: settings.SUBLET_SLOT_BYTES,
+    tenantWebhooksAllowPrivate: settings.SUBLET_TENANT_WEBHOOKS_ALLOW_PRIVATE === 'true',
     webhooksAllowPrivate: settings.SUBLET_WEBHOOKS_ALLOW_PRIVATE === 'true',
   };
 }

@@ -9,6 +9,8 @@ declare module './database.ts' {
       refusal_days: number;
       alert_days: number;
       webhook_delivery_days: number;
+      message_days: number;
+      messages_per_task: number;
       audit_days: number;
       next_run_at: Date;
       last_run_at: Date | null;

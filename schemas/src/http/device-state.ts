@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { instant, wholeDecimal } from './common.ts';
+import { deviceServices } from './device-services.ts';
 
 export const presence = z.enum(['never', 'online', 'sleeping', 'offline']).meta({ id: 'Presence' });
 export type Presence = z.infer<typeof presence>;
@@ -11,6 +12,8 @@ export const refusalCause = z.enum([
   'too_many_entries',
   'too_many_holds',
   'unknown_device',
+  'not_placed',
+  'not_stored',
 ]);
 export type RefusalCause = z.infer<typeof refusalCause>;
 
@@ -81,6 +84,7 @@ export const deviceState = z
     lastReport: lastReport.nullable(),
     health: health.nullable(),
     inventory: inventory.nullable(),
+    services: deviceServices.nullable(),
     banned: z.array(z.object({ task: z.string(), cause: z.string(), until: instant.nullable() })),
     writtenOff: z.array(z.object({ task: z.string(), ticks: wholeDecimal, lastAt: instant })),
     refusals: z.array(

@@ -23,10 +23,19 @@ export const retentionSettings = z
     refusalDays: between(2, MAX_DAYS, 'Counts of refused messages, from the last of each.'),
     alertDays: between(31, MAX_DAYS, 'Resolved alerts, and mail about alerts.'),
     webhookDeliveryDays: between(1, MAX_DAYS, 'Webhook deliveries that have ended.'),
+    messageDays: between(1, MAX_DAYS, "Tasks' messages and logs, and their counts."),
+    messagesPerTask: between(1000, 100_000_000, 'The newest messages that one task keeps.'),
     auditDays: between(90, MAX_DAYS, 'Entries of the audit log.'),
   })
   .meta({ id: 'RetentionSettings' });
 export type RetentionSettings = z.infer<typeof retentionSettings>;
+
+/** A setting that is left out stays as it is. */
+export const retentionChange = retentionSettings.partial({
+  messageDays: true,
+  messagesPerTask: true,
+});
+export type RetentionChange = z.infer<typeof retentionChange>;
 
 const usageHold = z.object({
   cause: z.enum(['not_invoiced', 'disputed']),

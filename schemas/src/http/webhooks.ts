@@ -41,10 +41,12 @@ export const webhookWithSecret = webhook.extend({
   secret: z.string().meta({ description: 'Shown in this answer only.' }),
 });
 
+export const webhookUrl = textLine(2000).pipe(
+  z.url({ protocol: /^https?$/, error: 'must be a URL such as https://example.com/hooks' }),
+);
+
 const webhookFields = z.strictObject({
-  url: textLine(2000).pipe(
-    z.url({ protocol: /^https?$/, error: 'must be a URL such as https://example.com/hooks' }),
-  ),
+  url: webhookUrl,
   events: z.array(eventType).min(1, 'must name at least one event').max(eventType.options.length),
   enabled: z.boolean(),
 });

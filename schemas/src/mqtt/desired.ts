@@ -44,6 +44,12 @@ const desiredTask = z.object({
     description: 'The programs that it may start. A change to them starts the task afresh.',
   }),
   childStackBytes: whole.optional().meta({ description: "The children's part of `stackBytes`." }),
+  secrets: z.string().optional().meta({
+    description: "Base64, sealed to the device's key. The HTTP API shows `(hidden)`.",
+  }),
+  messageBytesPerHour: whole.optional().meta({
+    description: 'Its quota for messages and logs. Absent: 262,144. Zero lets none out.',
+  }),
   grants: z.array(grant).max(MAX_GRANTS).optional().meta({
     description: 'Sorted. A change to them starts the program afresh.',
   }),

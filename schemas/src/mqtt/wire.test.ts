@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
+import { data } from './data.ts';
 import { desired } from './desired.ts';
 import { ack, report } from './report.ts';
 import { status } from './status.ts';
 
-describe.each(Object.entries({ report, status, ack, desired }))('%s', (name, schema) => {
+describe.each(Object.entries({ report, status, ack, desired, data }))('%s', (name, schema) => {
   const file = new URL(`../../examples/${name}.json`, import.meta.url);
   const { accepted, refused } = JSON.parse(readFileSync(file, 'utf8'));
 

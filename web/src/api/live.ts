@@ -29,6 +29,7 @@ const topicsByResource: Record<string, string[] | undefined> = {
   'standing-placements': ['fleet'],
   requests: ['control', 'fleet'],
   programs: ['programs', 'fleet'],
+  grants: ['programs', 'fleet'],
   releases: ['releases', 'programs', 'devices'],
   'release-keys': ['releases'],
   'firmware-versions': ['releases', 'devices', 'fleet'],
@@ -77,6 +78,12 @@ const topicsByPath: Record<string, string[] | undefined> = {
   // These show each device's presence too.
   '/rollouts/{id}/devices': ['rollouts', 'devices'],
   '/tasks/{id}/programs': ['programs', 'fleet'],
+  // These are polled: an event would tell every tenant when any task publishes.
+  '/tasks/{id}/messages': [],
+  '/tasks/{id}/messages/topics': [],
+  '/tasks/{id}/messages/series': [],
+  '/tasks/{id}/message-webhook': [],
+  '/tasks/{id}/message-quota': ['fleet'],
   '/fleets/{id}/energy': ['fleet', 'repricing'],
   '/tenants/{id}/energy': ['fleet', 'repricing'],
 };

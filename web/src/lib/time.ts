@@ -9,6 +9,7 @@ const styles = {
   exact: { ...date, ...clock, second: '2-digit', timeZoneName: 'short' },
   minute: { ...date, ...clock, timeZoneName: 'short' },
   clock,
+  second: { ...clock, second: '2-digit' },
   date,
   weekday: { ...date, weekday: 'short' },
   day: { day: 'numeric', month: 'short' },

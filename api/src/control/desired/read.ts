@@ -4,6 +4,7 @@ import { isAnyOf } from '../../platform/queries.ts';
 import { addOffers } from '../../releases/offers.ts';
 import { addConnections, hidePassword } from '../connection/desired.ts';
 import { bannedBy, type BanInForce } from '../rules/banned.ts';
+import { readGrantsInForce } from './grants.ts';
 
 async function readTiers(db: Database): Promise<DesiredTier[]> {
   const rows = await db.selectFrom('tiers').selectAll().orderBy('position').execute();
@@ -87,11 +88,14 @@ export async function readDesired(
     .select(['tenant_id', 'stack_bytes', 'memory_bytes', 'ban_cleared_in_version'])
     .select(['children', 'child_stack_bytes'])
     .select('placements.id as placement')
+    .select('message_bytes_per_hour')
+    .select('secret_bytes')
     .where('until', 'is', null)
     .where(isAnyOf('device_id', deviceIds))
     // A device short of room serves them in this order, so a newcomer pushes nobody out.
     .orderBy('placements.id')
     .execute();
+  const grants = await readGrantsInForce(db, [...new Set(placed.map(({ task }) => task))]);
 
   for (const { device_id, task, tier, ...row } of placed) {
     states.get(device_id)?.tasks.push({
@@ -103,6 +107,10 @@ export async function readDesired(
       stackBytes: row.stack_bytes,
       memoryBytes: row.memory_bytes,
       programs: row.program_ids ?? undefined,
+      // The publisher puts the sealed secrets in its place.
+      secrets: row.secret_bytes > 0 ? '(hidden)' : undefined,
+      grants: grants.get(task),
+      messageBytesPerHour: row.message_bytes_per_hour ?? undefined,
       ...(row.children !== null &&
         row.children.length > 0 && {
           children: row.children,

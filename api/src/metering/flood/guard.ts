@@ -24,6 +24,11 @@ export class FloodGuard {
     this.suspend = createSuspender(parts);
   }
 
+  /** Whatever arrives now was sent after this. */
+  get sentAfterMs(): number {
+    return Math.min(this.horizonMs ?? Infinity, Date.now());
+  }
+
   /** Gives the messages to commit, in their order. It never rejects. */
   async admit<M extends Message>(messages: M[]): Promise<M[]> {
     if (performance.now() - this.savedAtMs >= SAVE_HORIZON_EVERY_MS) await this.syncHorizon();

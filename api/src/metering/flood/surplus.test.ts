@@ -25,6 +25,11 @@ test('a malformed report does not displace a valid one', () => {
   expect(kept([report('x', 1), malformed(), malformed()])).toEqual([0, 2]);
 });
 
+test('the last data message is kept, and neither displaces nor passes for a report', () => {
+  const data = () => message('data', { epoch: 'x', seq: 9, elapsedMs: 9, tasks: [] });
+  expect(kept([report('x', 1), data(), data()])).toEqual([0, 2]);
+});
+
 test('the last birth and the last will are kept', () => {
   const messages = ['1', '2'].flatMap((id) => [status('online', id), status('offline', id)]);
   expect(kept(messages)).toEqual([2, 3]);

@@ -8,6 +8,7 @@ import { PlacementCache } from '../store/placement-cache.ts';
 import type { Progress } from './batch.ts';
 import { Claims, sessionLock, sessionName } from './claims.ts';
 import type { DueAck } from './commit.ts';
+import type { TakeData } from './data-lane.ts';
 import { Inbox } from './inbox.ts';
 import { Receiver } from './receiver.ts';
 
@@ -29,7 +30,7 @@ export interface Ingest extends Running {
  * Each process receives through one session, the lowest that it can claim. It also takes on any
  * whose process has gone, and ends all but the lowest once they are empty.
  */
-export function startIngest({ config, log, broker }: Services): Ingest {
+export function startIngest({ config, log, broker }: Services, takeData: TakeData): Ingest {
   // A pool of its own, so that no amount of slow requests can starve it.
   const db = openDatabase(config.databaseUrl, 'ingest');
   const guard = new FloodGuard({ db, log });
@@ -52,6 +53,7 @@ export function startIngest({ config, log, broker }: Services): Ingest {
       db,
       log,
       answer,
+      takeData,
       progress,
       placementCache: new PlacementCache(),
       isOrdered: () => !isShared,

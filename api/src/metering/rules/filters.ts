@@ -13,20 +13,20 @@ interface Session {
 }
 
 /**
- * Session 0 takes every birth and will, which keeps them in order. Alone, it takes reports by a
- * plain subscription, because Mosquitto 2.0 forgets shared ones when it restarts.
+ * Session 0 takes every birth and will, which keeps them in order. Alone, it takes reports and data
+ * by a plain subscription, because Mosquitto 2.0 forgets shared ones when it restarts.
  */
 export function filtersFor(
   { number, isRetiring }: Session,
   { group, isShared }: { group: string; isShared: boolean },
 ): Filters {
   const statuses = deviceTopic('+', 'status');
-  const allReports = deviceTopic('+', 'report');
-  const shareOfReports = `$share/${group}/${allReports}`;
+  const all = [deviceTopic('+', 'report'), deviceTopic('+', 'data')];
+  const share = all.map((filter) => `$share/${group}/${filter}`);
 
-  if (isRetiring) return { wanted: [], unwanted: [shareOfReports] };
-  if (number > 0) return { wanted: [shareOfReports], unwanted: [] };
+  if (isRetiring) return { wanted: [], unwanted: share };
+  if (number > 0) return { wanted: share, unwanted: [] };
   return isShared
-    ? { wanted: [statuses, shareOfReports], unwanted: [allReports] }
-    : { wanted: [statuses, allReports], unwanted: [shareOfReports] };
+    ? { wanted: [statuses, ...share], unwanted: all }
+    : { wanted: [statuses, ...all], unwanted: share };
 }

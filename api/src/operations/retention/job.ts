@@ -6,6 +6,7 @@ import { repeat } from '../../platform/repeat.ts';
 import type { Running, Services } from '../../platform/services.ts';
 import type { Sweep } from './batches.ts';
 import { thinDeviceUsage } from './device-usage.ts';
+import { removeMessageRecords, removeMessages } from './messages.ts';
 import {
   removeAuditEntries,
   removeDeviceEvents,
@@ -36,6 +37,7 @@ export async function applyRetention(
   };
   const remove = removeWhere.bind(undefined, sweep);
   const alertsBefore = daysAgo(settings.alertDays);
+  const messagesBefore = daysAgo(settings.messageDays);
 
   return {
     deviceEvents: await removeDeviceEvents(
@@ -58,6 +60,8 @@ export async function applyRetention(
       'webhook_deliveries',
       sql`state <> 'queued' AND created_at < ${daysAgo(settings.webhookDeliveryDays)}`,
     ),
+    messages: await removeMessages(sweep, messagesBefore, settings.messagesPerTask),
+    messageRecords: await removeMessageRecords(sweep, messagesBefore, now),
     auditEntries: await removeAuditEntries(sweep, daysAgo(settings.auditDays)),
     failedJobs: await removeFailedJobs(sweep, daysAgo(FAILED_JOB_DAYS)),
     processes: await remove('processes', sql`seen_at < ${daysAgo(PROCESS_DAYS)}`),

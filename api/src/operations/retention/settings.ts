@@ -1,4 +1,4 @@
-import type { Retention, RetentionSettings } from '@sublet/schemas/http/system';
+import type { Retention, RetentionChange, RetentionSettings } from '@sublet/schemas/http/system';
 import { HOUR_MS } from '../../metering/rules/limits.ts';
 import type { Database } from '../../platform/database.ts';
 import { instantOrNull } from '../../platform/queries.ts';
@@ -16,12 +16,14 @@ export function readSettings(db: Database): Promise<RetentionSettings> {
       'refusal_days as refusalDays',
       'alert_days as alertDays',
       'webhook_delivery_days as webhookDeliveryDays',
+      'message_days as messageDays',
+      'messages_per_task as messagesPerTask',
       'audit_days as auditDays',
     ])
     .executeTakeFirstOrThrow();
 }
 
-export async function changeSettings(db: Database, settings: RetentionSettings, now: Date) {
+export async function changeSettings(db: Database, settings: RetentionChange, now: Date) {
   await db
     .updateTable('retention')
     .set({
@@ -31,6 +33,8 @@ export async function changeSettings(db: Database, settings: RetentionSettings, 
       refusal_days: settings.refusalDays,
       alert_days: settings.alertDays,
       webhook_delivery_days: settings.webhookDeliveryDays,
+      message_days: settings.messageDays,
+      messages_per_task: settings.messagesPerTask,
       audit_days: settings.auditDays,
       next_run_at: new Date(now.getTime() + RUN_EVERY_MS),
     })

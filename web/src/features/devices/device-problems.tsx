@@ -18,6 +18,8 @@ const refusalTitles: Record<State['refusals'][number]['cause'], string> = {
   too_many_entries: 'Too many task entries',
   too_many_holds: 'Too many holds',
   unknown_device: 'Sent while not enrolled',
+  not_placed: 'Data of a task that is not placed here',
+  not_stored: 'Data that could not be stored',
 };
 
 export function DeviceNotices({ device, state }: { device: string; state: State }) {
@@ -70,7 +72,7 @@ export function RefusalsPanel({ refusals }: Pick<State, 'refusals'>) {
               </Muted>
             </Text>
             <Text size="sm">{detail}</Text>
-            <CodeBlock label={`sample: ${refusalTitles[cause]}`}>{sample}</CodeBlock>
+            {sample && <CodeBlock label={`sample: ${refusalTitles[cause]}`}>{sample}</CodeBlock>}
           </Stack>
         </PanelRow>
       ))}

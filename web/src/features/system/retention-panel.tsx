@@ -23,6 +23,8 @@ const fields: Record<Name, { label: string; unit: string; least: number }> = {
   refusalDays: { label: 'Refused messages', unit: 'days', least: 2 },
   alertDays: { label: 'Resolved alerts', unit: 'days', least: 31 },
   webhookDeliveryDays: { label: 'Webhook deliveries', unit: 'days', least: 1 },
+  messageDays: { label: "Tasks' messages", unit: 'days', least: 1 },
+  messagesPerTask: { label: 'Messages of one task', unit: 'messages', least: 1000 },
   auditDays: { label: 'Audit log', unit: 'days', least: 90 },
 };
 const names = Object.keys(fields) as Name[];

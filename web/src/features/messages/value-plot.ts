@@ -1,0 +1,75 @@
+import uPlot from 'uplot';
+import 'uplot/dist/uPlot.min.css';
+import type { Schemas } from '../../api/client.ts';
+import { seriesColour } from '../../lib/colours.ts';
+import { formatTime } from '../../lib/time.ts';
+import { formatValue } from './payload-words.ts';
+
+const FONT = "11px 'Inter Variable', system-ui, sans-serif";
+const CHARACTER_PX = 6.5;
+const MINUTE_MS = 60_000;
+const DAY_MS = 86_400_000;
+/** So that a lone point has an axis. */
+const LEAST_SPAN_MS = 10_000;
+
+export function plotData({ points }: Schemas['MessageSeries']): uPlot.AlignedData {
+  return [
+    points.map(({ at }) => Date.parse(at)),
+    points.map(({ max }) => max),
+    points.map(({ min }) => min),
+    points.map(({ mean }) => mean),
+  ];
+}
+
+function tickName(atMs: number, gapMs: number, timeZone: string): string {
+  if (gapMs >= DAY_MS) return formatTime(atMs, 'day', timeZone);
+  if (gapMs < MINUTE_MS) return formatTime(atMs, 'second', timeZone);
+  const clock = formatTime(atMs, 'clock', timeZone);
+  return gapMs > 60 * MINUTE_MS ? `${formatTime(atMs, 'day', timeZone)} ${clock}` : clock;
+}
+
+/** A line of means, in a band from the least to the greatest. */
+export function createValuePlot(
+  element: HTMLElement,
+  timeZone: string,
+  onPoint: (index: number | undefined) => void,
+): uPlot {
+  const cssColour = (name: string) => () => getComputedStyle(element).getPropertyValue(name);
+  const axisStyle = { font: FONT, stroke: cssColour('--text-muted'), ticks: { show: false } };
+  const colour = seriesColour(0);
+  const edge = { stroke: 'transparent', points: { show: false } };
+
+  const options: uPlot.Options = {
+    width: element.clientWidth,
+    height: element.clientHeight,
+    padding: [10, 28, 0, 0],
+    ms: 1,
+    tzDate: (atMs) => uPlot.tzDate(new Date(atMs), timeZone),
+    legend: { show: false },
+    cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
+    scales: { x: { range: (_plot, min, max) => [Math.min(min, max - LEAST_SPAN_MS), max] } },
+    axes: [
+      {
+        ...axisStyle,
+        size: 28,
+        space: 90,
+        grid: { show: false },
+        values: (_plot, ticks, _axis, _space, gapMs) =>
+          ticks.map((atMs) => tickName(atMs, gapMs, timeZone)),
+      },
+      {
+        ...axisStyle,
+        space: 40,
+        grid: { stroke: cssColour('--line'), width: 1 },
+        values: (_plot, values) => values.map(formatValue),
+        // uPlot asks once before it has any labels.
+        size: (_plot, labels: string[] | null) =>
+          Math.max(3, ...(labels ?? []).map(({ length }) => length)) * CHARACTER_PX + 14,
+      },
+    ],
+    series: [{}, edge, edge, { stroke: colour, width: 1.5, points: { size: 4, fill: colour } }],
+    bands: [{ series: [1, 2], fill: `${colour}33` }],
+    hooks: { setCursor: [(plot) => onPoint(plot.cursor.idx ?? undefined)] },
+  };
+  return new uPlot(options, [[], [], [], []], element);
+}
