@@ -8,13 +8,17 @@ import { benchFirmware } from './firmware.ts';
 import { benchIngest } from './ingest.ts';
 import { benchQueries } from './queries.ts';
 import { benchRollout } from './rollout.ts';
+import { benchSecrets } from './secrets.ts';
+import { benchServices } from './services.ts';
 
 const benchmarks = {
   ingest: benchIngest,
   enrol: benchEnrol,
   billing: benchBilling,
   control: benchControl,
+  secrets: benchSecrets,
   firmware: benchFirmware,
+  services: benchServices,
   rollout: benchRollout,
   faults: benchFaults,
   connections: benchConnections,
