@@ -11,6 +11,7 @@ import { judgeDisk, judgeOpenFiles } from '@sublet/infra/doctor/machine';
 import { queryOnce } from '@sublet/infra/stack/database';
 import { freePort } from '@sublet/infra/system/ports';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { addTasks } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
 import { newDataDir, sublet } from '../support/command.ts';
 
@@ -18,6 +19,8 @@ let app;
 beforeAll(async () => {
   app = await startApp();
   await app.api.post('/devices', { id: 'a' });
+  await addTasks(app, 'air');
+  await app.api.put('/tasks/air/secrets/token', { use: 'read', value: 'a token' });
   const sealed_password = (await loadSecrets(app.config.pkiDir)).seal('12345678');
   const change = { device_id: 'a', setting: 'wifi', value: 'a', state: 'pending', sealed_password };
   await app.db
@@ -54,6 +57,7 @@ test("finds keys that are open to others, missing, or not the database's", async
   expect(await faults({ SUBLET_PKI_DIR: dir })).toMatchObject({
     permissions: 'warning',
     'keys-match': 'failed',
+    'tenant-secrets': 'failed',
   });
 
   await rm(join(dir, 'secrets.key'));

@@ -9,9 +9,9 @@ const TAG_BYTES = 16;
 
 /** Encrypts what the database must hold but a copy of the database must not reveal. */
 export interface Secrets {
-  seal(text: string): Buffer;
-  /** `undefined` if it was sealed with another key, or has been altered. */
-  open(sealed: Buffer): string | undefined;
+  seal(text: string, context?: string): Buffer;
+  /** `undefined` if it was sealed with another key or context, or has been altered. */
+  open(sealed: Buffer, context?: string): string | undefined;
 }
 
 export function ensureSecretsKey(dir: string): Promise<void> {
@@ -27,15 +27,16 @@ export async function loadSecrets(dir: string): Promise<Secrets> {
   }
 
   return {
-    seal(text) {
+    seal(text, context = '') {
       const nonce = randomBytes(NONCE_BYTES);
-      const cipher = createCipheriv(CIPHER, key, nonce);
+      const cipher = createCipheriv(CIPHER, key, nonce).setAAD(Buffer.from(context));
       return Buffer.concat([nonce, cipher.update(text), cipher.final(), cipher.getAuthTag()]);
     },
 
-    open(sealed) {
+    open(sealed, context = '') {
       try {
         const decipher = createDecipheriv(CIPHER, key, sealed.subarray(0, NONCE_BYTES));
+        decipher.setAAD(Buffer.from(context));
         decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
         const body = sealed.subarray(NONCE_BYTES, -TAG_BYTES);
         return Buffer.concat([decipher.update(body), decipher.final()]).toString();

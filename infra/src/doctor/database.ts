@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { pkiFiles } from '@sublet/api/pki/files';
 import { loadSecrets } from '@sublet/api/pki/secrets';
 import { migrationNames } from '@sublet/api/platform/migrate';
+import { decryptValue } from '@sublet/api/secrets/encryption';
 import type pg from 'pg';
 import { OLDEST_VERSION } from '../stack/database.ts';
 import { isFromAuthority, newestCertificate } from '../stack/key-match.ts';
@@ -79,6 +80,23 @@ export async function judgeMigrations(client: pg.Client): Promise<Verdict> {
   if (applied.length === known.length) return ok(`All ${known.length} are applied`);
   const detail = `${known.length - applied.length} of ${known.length} are not applied yet`;
   return warning(detail, 'The next start applies them. Back up first: see docs/upgrading.md.');
+}
+
+export async function checkSecretsOpen(client: pg.Client, pkiDir: string): Promise<Verdict> {
+  const { rows } = await client.query<Parameters<typeof decryptValue>[1]>(
+    'SELECT task_id, name, use, encrypted FROM task_secrets ORDER BY task_id',
+  );
+  if (rows.length === 0) return skipped('No secret is stored yet');
+
+  const secrets = await loadSecrets(pkiDir);
+  const lost = rows.filter((row) => decryptValue(secrets, row) === undefined);
+  const [first] = lost;
+  if (!first) return ok("secrets.key opens all of the tenants' secrets");
+  return failed(
+    `secrets.key does not open ${lost.length} of the tenants' ${rows.length} secrets, ` +
+      `such as "${first.name}" of the task "${first.task_id}"`,
+    'Put back the old secrets.key, or have the tenants set those secrets again.',
+  );
 }
 
 export async function checkKeysMatch(client: pg.Client, pkiDir: string): Promise<Verdict> {

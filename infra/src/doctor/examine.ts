@@ -44,6 +44,8 @@ async function examineContent(findings: Findings, client: pg.Client, pkiDir: str
 
   if (pkiDir) await add('keys-match', () => database.checkKeysMatch(client, pkiDir));
   else findings.skip('keys-match', NO_KEYS);
+  if (pkiDir) await add('tenant-secrets', () => database.checkSecretsOpen(client, pkiDir));
+  else findings.skip('tenant-secrets', NO_KEYS);
   await add('device-certificates', work.checkDeviceCertificates);
   await add('processes', work.checkProcesses);
   await add('ingest', work.checkIngest);

@@ -103,6 +103,7 @@ export const costs = z
         task: z.string(),
         amount,
         reservations: amount,
+        secrets: amount.meta({ description: 'The part of `reservations` that is for secrets.' }),
         tiers: z.array(z.object({ tier: z.string(), ticks: wholeDecimal, amount })),
         ticks: wholeDecimal,
         preemptedTicks: wholeDecimal.meta({ description: 'In turns that did not yield.' }),

@@ -9,8 +9,8 @@ function noteOn(tasks: string[]): string {
   const unnamed = tasks.length - MAX_TASKS_NAMED;
   const names = [...tasks.slice(0, MAX_TASKS_NAMED), ...(unnamed > 0 ? [`${unnamed} more`] : [])];
   return (
-    "Stack, memory and code are not charged while a device lacks the task's program, or the " +
-    `memory for it. In this month that applied to ${new Intl.ListFormat('en-GB').format(names)}.`
+    "Stack, memory, code and secrets are not charged while a device lacks the task's program, " +
+    `or the memory for it. In this month that applied to ${new Intl.ListFormat('en-GB').format(names)}.`
   );
 }
 

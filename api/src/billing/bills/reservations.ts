@@ -23,9 +23,11 @@ const SIZES: Record<ReservationMeter, { column: string; perUnit: bigint }> = {
 function sizesIn(periods: Period[], scope: TenantScope, until: Date): RawBuilder<unknown> {
   // `least` and `greatest` skip nulls, which here stand for "no limit".
   return sql`(
-    SELECT period.name AS period, tenant_id, task_id, stack_bytes, memory_bytes, code_bytes, stretch.*
+    SELECT period.name AS period, tenant_id, task_id, stack_bytes, memory_bytes, code_bytes,
+      secret_bytes, stretch.*
     FROM (
       SELECT task_id, tenant_id, revision.stack_bytes, revision.memory_bytes, revision.code_bytes,
+        revision.secret_bytes,
         CASE WHEN lag(since) OVER in_order IS NOT NULL THEN since END AS since,
         lead(since) OVER in_order AS until
       FROM task_revisions AS revision JOIN tasks ON tasks.id = task_id
@@ -65,9 +67,8 @@ const overlapMs = sql`
 // A wait takes its placement's bytes away again, so only sums of these have a meaning.
 const signedSizes = sql`
   sign * size.stack_bytes AS stack_bytes, sign * size.memory_bytes AS memory_bytes,
-  sign * size.code_bytes AS code_bytes, greatest(sign, 0) AS placements,
-  -- A task cannot store secrets yet.
-  0 AS secret_bytes`;
+  sign * size.code_bytes AS code_bytes, sign * size.secret_bytes AS secret_bytes,
+  greatest(sign, 0) AS placements`;
 
 /**
  * Every stretch in which a placement lasted, in one period, at one size: `reserved` has its

@@ -13,7 +13,11 @@ export function costsByTask(
   const shares = lines
     .filter(({ kind }) => kind === 'usage')
     .flatMap((line) =>
-      sharesOf(line, measures, 'task', digits).map((share) => ({ ...share, tier: line.tier })),
+      sharesOf(line, measures, 'task', digits).map((share) => ({
+        ...share,
+        tier: line.tier,
+        meter: line.meter,
+      })),
     );
   const amountOf = (some: typeof shares) =>
     writeUnits(sumOfUnits(some.map(({ amount }) => unitsOf(amount, digits))), digits);
@@ -28,6 +32,7 @@ export function costsByTask(
       task,
       amount: amountOf(own),
       reservations: amountOf(own.filter(({ tier }) => tier === null)),
+      secrets: amountOf(own.filter(({ meter }) => meter === 'secrets')),
       tiers,
       ticks: String(sumOfUnits(tiers.map(({ ticks }) => BigInt(ticks)))),
       preemptedTicks: String(sumOfUnits(measured.map(({ preemptedTicks }) => preemptedTicks))),

@@ -4,6 +4,8 @@ import { sql } from 'kysely';
 import type { MqttClient } from 'mqtt';
 import { type Database, inSnapshot } from '../../platform/database.ts';
 import { announce } from '../../platform/live.ts';
+import type { Services } from '../../platform/services.ts';
+import { addSealedSecrets } from '../../secrets/desired.ts';
 import type { ShowPassword } from '../connection/desired.ts';
 import { readDesired } from './read.ts';
 
@@ -41,10 +43,11 @@ export async function requeueIfLost(db: Database, client: MqttClient): Promise<b
 
 /** Publishes some of what waits, and says whether there was any. */
 export async function publishRound(
-  db: Database,
+  services: Services,
   client: MqttClient,
   openPassword: ShowPassword,
 ): Promise<boolean> {
+  const { db } = services;
   const states = await inSnapshot(db, async (snapshot) => {
     const waiting = await snapshot
       .selectFrom('desired_outbox')
@@ -52,7 +55,10 @@ export async function publishRound(
       .limit(DEVICES_PER_ROUND)
       .execute();
     const ids = waiting.map(({ device_id }) => device_id);
-    return ids.length === 0 ? [] : [...(await readDesired(snapshot, ids, openPassword))];
+    if (ids.length === 0) return [];
+    const read = await readDesired(snapshot, ids, openPassword);
+    await addSealedSecrets(services, snapshot, read);
+    return [...read];
   });
   if (states.length === 0) return false;
 

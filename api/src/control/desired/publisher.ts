@@ -32,7 +32,7 @@ export function startDesiredPublisher(services: Services): Running {
     if (await requeueIfLost(db, client)) log.info('Publishing all desired state again');
 
     while (!ended.aborted) {
-      const wasAny = await publishRound(db, client, openPassword);
+      const wasAny = await publishRound(services, client, openPassword);
       if (!wasAny) await change.wait(LOOK_ANYWAY_MS, ended);
     }
   }

@@ -15,6 +15,7 @@ import { archivedReference, isAnyOf } from '../../platform/queries.ts';
 import { lockDevice } from '../devices/locks.ts';
 import { getDevice } from '../devices/read.ts';
 import { grantCertificate, listCertificates, revokeCertificates } from './certificates.ts';
+import { resealSecretsOf } from './reseal.ts';
 
 const tag = 'Certificates';
 const params = z.object({ id: deviceId });
@@ -73,6 +74,7 @@ export const certificateRoutes: Route[] = [
       }
 
       const answer = await grantCertificate(db, services, { deviceId: id, csrPem: body.csr, now });
+      await resealSecretsOf(db, id);
       return {
         subject: { type: 'device', id },
         details: { serial: answer.serial, revoked },
@@ -100,6 +102,7 @@ export const certificateRoutes: Route[] = [
       const keyId = all.find((held) => held.serial === wanted)?.keyId;
       const serials = all.filter((held) => held.keyId === keyId).map((held) => held.serial);
       const revoked = await revokeCertificates(db, isAnyOf('serial', serials), now);
+      await resealSecretsOf(db, id);
       const answer = (await listCertificates(db, id, now)).find((held) => held.serial === wanted);
       if (!answer) throw notFound('certificate', wanted);
       return { subject: { type: 'device', id }, details: { revoked }, answer };
@@ -121,6 +124,7 @@ export const certificateRoutes: Route[] = [
     async handle({ db, params: { id }, now }) {
       await lockDevice(db, id);
       const revoked = await revokeCertificates(db, sql`device_id = ${id}`, now);
+      await resealSecretsOf(db, id);
       return {
         subject: { type: 'device', id },
         details: { revoked },

@@ -1,3 +1,4 @@
+import { MAX_DEVICE_SECRET_BYTES } from '@sublet/schemas/http/secrets';
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { conflict } from '../../platform/http/problem.ts';
@@ -14,11 +15,12 @@ export async function findMisfits(db: Database, deviceIds: string[], task?: stri
     WITH common AS MATERIALIZED (
       SELECT least_common_multiple(period_ms) AS period_ms FROM tiers WHERE kind = 'deadline'
     ), needs AS NOT MATERIALIZED (
-      SELECT tasks.id, stack_bytes + memory_bytes AS bytes,
+      SELECT tasks.id, stack_bytes + memory_bytes AS bytes, secret_bytes,
         CASE WHEN kind = 'deadline' THEN budget_ms * div(common.period_ms, tiers.period_ms) END AS ms
       FROM tasks JOIN tiers ON tiers.id = tier_id, common
     ), used AS (
-      SELECT devices.id, fleet_id, count(needs.id) AS slots, sum(bytes) AS bytes, sum(ms) AS ms
+      SELECT devices.id, fleet_id, count(needs.id) AS slots, sum(bytes) AS bytes, sum(ms) AS ms,
+        sum(secret_bytes) AS secret_bytes
       FROM devices
       LEFT JOIN placements ON device_id = devices.id AND until IS NULL AND task_id <> ${task ?? ''}
       LEFT JOIN needs ON needs.id = task_id
@@ -32,6 +34,7 @@ export async function findMisfits(db: Database, deviceIds: string[], task?: stri
     CROSS JOIN common
     LEFT JOIN needs AS own ON own.id = ${task ?? ''}
     CROSS JOIN LATERAL (VALUES
+      (0, 'secrets', own.secret_bytes, used.secret_bytes, ${MAX_DEVICE_SECRET_BYTES}::int),
       (1, 'wakefulness', own.ms, used.ms, CASE WHEN sleep_ms > 0 THEN 0 END),
       (2, 'slots', (own.id IS NOT NULL)::int, used.slots, task_slots),
       (3, 'memory', own.bytes, used.bytes, tenant_memory_bytes),

@@ -2,7 +2,7 @@
 export interface Misfit {
   device: string;
   fleet: string;
-  lacks: 'wakefulness' | 'slots' | 'memory' | 'deadline';
+  lacks: 'wakefulness' | 'slots' | 'memory' | 'deadline' | 'secrets';
   /** Whole numbers: slots, bytes, or milliseconds of the deadline tiers' common period. */
   needed: string;
   used: string;
@@ -17,7 +17,12 @@ function percent(part: bigint, whole: bigint, rounding: 'up' | 'down'): string {
   return `${Number(scaled / whole) / 100}%`;
 }
 
-const RESOURCES = { slots: 'task slots', memory: 'bytes of memory', deadline: 'deadline budget' };
+const RESOURCES = {
+  slots: 'task slots',
+  memory: 'bytes of memory',
+  deadline: 'deadline budget',
+  secrets: 'bytes of secrets',
+};
 
 /** With a task, it tells of that task's need; without, of all the device's tasks together. */
 export function describeMisfit(misfit: Misfit, task?: string): string {

@@ -12,20 +12,11 @@ import { announceChangeTo } from '../placements/changed.ts';
 import { endPlacements } from '../placements/end.ts';
 import { markEnded } from '../standing/change.ts';
 import { requireRoomForPrograms } from './program-sizes.ts';
+import { eraseSecrets, recordRevision } from './revisions.ts';
 
 async function requireTier(db: Database, id: string): Promise<void> {
   const tier = await db.selectFrom('tiers').select('id').where('id', '=', id).executeTakeFirst();
   if (!tier) throw unknownReference('tier', id);
-}
-
-/** Copies the task as it now stands. Revisions never go back in time, even when requests race. */
-async function recordRevision(db: Database, id: string, now: Date): Promise<void> {
-  await sql`
-    INSERT INTO task_revisions (task_id, since, tier_id, stack_bytes, memory_bytes, code_bytes)
-    SELECT
-      id, greatest(${now}, (SELECT max(since) FROM task_revisions WHERE task_id = ${id})),
-      tier_id, stack_bytes, memory_bytes, code_bytes
-    FROM tasks WHERE id = ${id}`.execute(db);
 }
 
 export async function createTask(db: Database, task: NewTask, now: Date): Promise<void> {
@@ -113,6 +104,7 @@ export async function archiveTask(db: Database, id: string, now: Date): Promise<
     .where('id', '=', id)
     .where('archived_at', 'is', null)
     .execute();
+  await eraseSecrets(db, sql`task_id = ${id}`, now);
   await markEnded(db, sql`task_id = ${id}`, now);
   const ended = await endPlacements(db, sql`task_id = ${id}`, now);
   return ended.length;

@@ -55,7 +55,7 @@ export const taskRoutes: Route[] = [
   changeRoute({
     name: 'archiveTask',
     tag,
-    summary: 'Archive a task, and end its placements',
+    summary: 'Archive a task, end its placements and delete its secrets',
     method: 'post',
     path: '/tasks/{id}/archive',
     permission: 'tasks.write',

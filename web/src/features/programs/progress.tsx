@@ -96,7 +96,7 @@ export function DeviceNotices({ devices }: { devices: Schemas['ProgramDevices'] 
     .filter(({ count }) => count > 0)
     .map(({ count, tone, title, why }) => (
       <Notice key={title} tone={tone} title={`${title} on ${plural(count, 'device')}.`}>
-        {why} Stack, memory and code are not charged there meanwhile.
+        {why} Stack, memory, code and secrets are not charged there meanwhile.
       </Notice>
     ));
 }

@@ -46,7 +46,7 @@ function TaskActions({ task }: { task: Task }) {
         name={task.id}
         isArchived={task.archivedAt !== null}
         change={(verb) => unwrap(api.POST(`/tasks/{id}/${verb}`, { params }))}
-        archiving={`It will be removed from ${plural(task.deviceCount, 'device')}. Usage up to now is kept.`}
+        archiving={`It will be removed from ${plural(task.deviceCount, 'device')}, and its secrets deleted. Usage up to now is kept.`}
         restoring="It can be placed again. Its earlier placements do not come back."
       />
     </>

@@ -67,7 +67,7 @@ export function TenantActions({ tenant }: { tenant: Tenant }) {
         name={tenant.name}
         isArchived={tenant.archivedAt !== null}
         change={(verb) => unwrap(api.POST(`/tenants/{id}/${verb}`, { params }))}
-        archiving={`Its ${plural(tenant.taskCount, 'task')} will be removed from ${plural(tenant.deviceCount, 'device')}. Usage up to now is kept.`}
+        archiving={`Its ${plural(tenant.taskCount, 'task')} will be removed from ${plural(tenant.deviceCount, 'device')}, and their secrets deleted. Usage up to now is kept.`}
         restoring="Its tasks can be placed again. Their earlier placements do not come back."
       />
     </>
