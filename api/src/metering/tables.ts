@@ -1,5 +1,6 @@
 import type { Presence, RefusalCause } from '@sublet/schemas/http/device-state';
 import type { HoldCause } from '@sublet/schemas/http/holds';
+import type { ReportedServices } from '@sublet/schemas/mqtt/diagnosis';
 
 // Only what the query builder reads. Ingest writes in bulk, with SQL of its own.
 declare module '../platform/database.ts' {
@@ -28,6 +29,7 @@ declare module '../platform/database.ts' {
       update_stage: string | null;
       update_received_bytes: string | null;
       update_reason: string | null;
+      services: ReportedServices;
     };
     reported_programs: {
       device_id: string;

@@ -8,6 +8,8 @@ import type { Database } from '../platform/database.ts';
 import type { Actor } from '../platform/http/actor.ts';
 import { Problem } from '../platform/http/problem.ts';
 import { holdBooks } from '../pricing/books-lock.ts';
+import { dropRevokedChild, offerChildren, planChild } from './children.ts';
+import { followPrograms, lockWithPeers } from './grants/follow.ts';
 import { type LockedTask, lockTask, requireActive } from './lock.ts';
 import { mailDecision } from './mail.ts';
 import { offerPrograms, readCandidates, readListed, reservationOf } from './offer.ts';
@@ -38,6 +40,7 @@ function notAllowed(program: Program): Problem {
 async function open(db: Database, { id, actor }: Decision, expected: ProgramStatus) {
   await holdBooks(db);
   const { task: taskId } = await getProgram(db, actor.tenantId, id);
+  await lockWithPeers(db, taskId);
   const task = await lockTask(db, actor.tenantId, taskId);
   const program = await getProgram(db, actor.tenantId, id);
   if (statusOf(program) !== expected) throw notAllowed(program);
@@ -74,7 +77,9 @@ export async function reviewProgram(db: Database, id: string, now: Date): Promis
   const program = await getProgram(db, null, id);
   if (!['uploaded', 'approved'].includes(statusOf(program))) throw notAllowed(program);
   const task = await getTask(db, null, program.task);
-  const { reservation } = await choicesWith(db, program);
+  const { reservation } = await (program.child === null
+    ? choicesWith(db, program)
+    : planChild(db, task, program));
 
   function propose(setup: Setup): Setup {
     const changed = { ...entryOf(setup.tasks, task.id), ...reservation };
@@ -87,7 +92,12 @@ export async function reviewProgram(db: Database, id: string, now: Date): Promis
 async function makeCurrent(db: Database, decision: Decision, task: LockedTask, program: Program) {
   requireActive(task);
   await record(db, decision, 'approved');
-  await offerPrograms(db, task, await choicesWith(db, program), decision.now);
+  if (program.child !== null) {
+    await offerChildren(db, task, await planChild(db, task, program), decision.now);
+  } else {
+    await offerPrograms(db, task, await choicesWith(db, program), decision.now);
+  }
+  await followPrograms(db, task.id);
 }
 
 export async function approveProgram(db: Database, decision: Decision): Promise<void> {
@@ -135,6 +145,7 @@ async function fallBack(db: Database, task: LockedTask, stillListed: string[]) {
 export async function revokeProgram(db: Database, decision: Decision): Promise<void> {
   const { task, program } = await open(db, decision, 'approved');
   await record(db, decision, 'revoked');
+  if (program.child !== null) await dropRevokedChild(db, task, program.id, decision.now);
 
   const listed = await readListed(db, task.id);
   const programIds = listed.filter((id) => id !== program.id);
@@ -142,5 +153,6 @@ export async function revokeProgram(db: Database, decision: Decision): Promise<v
     const choices = program.current ? await fallBack(db, task, programIds) : { programIds };
     await offerPrograms(db, task, choices, decision.now);
   }
+  await followPrograms(db, task.id);
   await mailDecision(db, decision, 'revoked');
 }

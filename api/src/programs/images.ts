@@ -5,19 +5,20 @@ import type { Database } from '../platform/database.ts';
 import { pageNewestFirst } from '../platform/http/paging.ts';
 import { conflict, invalidField, notFound } from '../platform/http/problem.ts';
 import { isAnyOf } from '../platform/queries.ts';
+import { isCurrent } from './read.ts';
 
 async function requireFleet(db: Database, id: string): Promise<void> {
   const fleet = db.selectFrom('fleets').select('id').where('id', '=', id);
   if (!(await fleet.executeTakeFirst())) throw notFound('fleet', id);
 }
 
-/** The current program of each task that is placed in the fleet, or that stands to be. */
+/** The current programs of each task that is placed in the fleet, or that stands to be. */
 export async function listFleetPrograms(db: Database, fleet: string): Promise<FleetProgram[]> {
   await requireFleet(db, fleet);
   const { rows } = await sql<FleetProgram>`
     SELECT programs.id, programs.task_id AS task, sha256
-    FROM task_programs JOIN programs ON programs.id = program_ids[1]
-    WHERE programs.task_id IN (
+    FROM task_programs JOIN programs USING (task_id)
+    WHERE ${isCurrent} AND programs.task_id IN (
       SELECT task_id FROM placements JOIN devices ON devices.id = device_id
       WHERE fleet_id = ${fleet} AND until IS NULL
       UNION
@@ -26,7 +27,7 @@ export async function listFleetPrograms(db: Database, fleet: string): Promise<Fl
         SELECT unnest(tags) FROM devices WHERE fleet_id = ${fleet} AND archived_at IS NULL
       ))
     )
-    ORDER BY task`.execute(db);
+    ORDER BY task, child_name NULLS FIRST`.execute(db);
   return rows;
 }
 

@@ -19,13 +19,18 @@ export function reservationOf({ stackBytes, memoryBytes, codeBytes }: Reservatio
   return { stackBytes, memoryBytes, codeBytes };
 }
 
-/** A task's approved programs, newest first. `first` is taken as approved just now. */
+/**
+ * A task's approved main programs, newest first, with its children's stack and code added to each.
+ * `first` is taken as approved just now.
+ */
 export function readCandidates(db: Database, task: string, first = ''): Promise<Candidate[]> {
   return db
     .selectFrom('programs')
-    .select(['id', 'stack_bytes as stackBytes', 'memory_bytes as memoryBytes'])
+    .leftJoin('task_programs as offered', 'offered.task_id', 'programs.task_id')
+    .select(['id', 'memory_bytes as memoryBytes'])
     .select([
-      'code_bytes as codeBytes',
+      sql<number>`stack_bytes + coalesce(offered.child_stack_bytes, 0)`.as('stackBytes'),
+      sql<number>`code_bytes + coalesce(offered.child_code_bytes, 0)`.as('codeBytes'),
       sql<boolean>`EXISTS (
         SELECT FROM reported_programs JOIN placements USING (device_id, task_id)
         WHERE task_id = ${task} AND program_id = programs.id AND until IS NULL
@@ -37,7 +42,8 @@ export function readCandidates(db: Database, task: string, first = ''): Promise<
         'isReleased',
       ),
     ])
-    .where('task_id', '=', task)
+    .where('programs.task_id', '=', task)
+    .where('child_name', 'is', null)
     .where((eb) => eb.or([eb('status', '=', 'approved'), eb('id', '=', first)]))
     .orderBy(sql`id = ${first}`, 'desc')
     .orderBy('precedence', 'desc')
@@ -65,12 +71,13 @@ async function updateWaits(db: Database, task: string, now: Date): Promise<void>
 }
 
 /** Remembers that the task reserves more than its current program asks, so that it can shrink. */
-async function noteOversize(db: Database, task: string): Promise<void> {
+export async function noteOversize(db: Database, task: string): Promise<void> {
   await sql`
     UPDATE task_programs SET oversized_revision_id = (
       SELECT max(revision.id) FROM task_revisions AS revision, tasks, programs
       WHERE revision.task_id = ${task} AND tasks.id = ${task} AND programs.id = program_ids[1] AND (
-        tasks.stack_bytes > programs.stack_bytes OR tasks.memory_bytes > programs.memory_bytes
+        tasks.stack_bytes > programs.stack_bytes + child_stack_bytes
+        OR tasks.memory_bytes > programs.memory_bytes
       )
     ) WHERE task_id = ${task}`.execute(db);
 }

@@ -11,6 +11,20 @@ import { pageNewestFirst } from '../platform/http/paging.ts';
 import { notFound, Problem } from '../platform/http/problem.ts';
 import { instantOrNull, type TenantScope, withinScope } from '../platform/queries.ts';
 
+/** Of a row of `programs` beside its task's row of `task_programs`. */
+export const isCurrent = sql`(program_ids[1] = programs.id OR EXISTS (
+  SELECT FROM jsonb_array_elements(children) AS child WHERE child #>> '{programs,0}' = programs.id
+))`;
+
+/** Devices do not name the child programs that they chose, but their images do. */
+const isChildInImage = sql`(
+  children @> jsonb_build_array(jsonb_build_object('programs', jsonb_build_array(programs.id)))
+  AND EXISTS (
+    SELECT FROM device_inventories AS held JOIN image_programs AS part USING (image_digest)
+    WHERE held.device_id = placements.device_id AND part.program_id = programs.id
+  )
+)`;
+
 function visiblePrograms(db: Database, scope: TenantScope) {
   return db
     .selectFrom('programs')
@@ -28,8 +42,9 @@ function withDetails(programs: ReturnType<typeof visiblePrograms>) {
     .select(['min_memory_bytes as minMemoryBytes', 'programs.memory_bytes as memoryBytes'])
     .select(['programs.stack_bytes as stackBytes', 'programs.position', 'status'])
     .select(['uploaded_at', 'uploaded_by', 'decided_at', 'decided_by'])
+    .select(['child_name as child', 'copies', 'needs'])
     .select([
-      sql<boolean>`coalesce(program_ids[1] = programs.id, false)`.as('current'),
+      sql<boolean>`coalesce(${isCurrent}, false)`.as('current'),
       sql<Date | null>`(
         SELECT min(recorded_at) FROM image_programs JOIN images ON digest = image_digest
         WHERE program_id = programs.id
@@ -37,7 +52,8 @@ function withDetails(programs: ReturnType<typeof visiblePrograms>) {
       countOpenPlacements('tasks.id').as('deviceCount'),
       sql<number>`(
         SELECT count(*)::int FROM reported_programs JOIN placements USING (device_id, task_id)
-        WHERE task_id = tasks.id AND program_id = programs.id AND until IS NULL
+        WHERE task_id = tasks.id AND until IS NULL
+          AND (program_id = programs.id OR ${isChildInImage})
           AND state NOT IN ('no_program', 'no_memory')
       )`.as('runningCount'),
     ]);
@@ -61,6 +77,8 @@ function present(row: Row, scope: TenantScope): Program {
     tenantName: row.tenantName,
     colourIndex: row.colourIndex,
     label: row.label,
+    child: row.child,
+    copies: row.copies,
     state: stateOf(row),
     current: row.current,
     sha256: row.sha256,
@@ -70,6 +88,7 @@ function present(row: Row, scope: TenantScope): Program {
     stackBytes: row.stackBytes,
     memoryBytes: row.memoryBytes,
     imports: row.imports,
+    needs: row.needs,
     deviceCount: row.deviceCount,
     runningCount: row.runningCount,
     uploadedAt: row.uploaded_at.toISOString(),

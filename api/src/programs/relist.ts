@@ -26,7 +26,7 @@ async function findMissed(db: Database): Promise<Missed[]> {
     ) AND EXISTS (
       SELECT FROM programs AS held JOIN programs AS newest ON newest.id = program_ids[1]
       WHERE held.id = held_id AND held.task_id = stranded.task_id AND held.status = 'approved'
-        AND held.precedence < newest.precedence)
+        AND held.child_name IS NULL AND held.precedence < newest.precedence)
     GROUP BY task_id, held_id
     ORDER BY (SELECT precedence FROM programs WHERE id = held_id) DESC`.execute(db);
   return rows;

@@ -12,6 +12,7 @@ import { getTask } from '../fleet/tasks/read.ts';
 import { changeRoute, type Route, route } from '../platform/http/route.ts';
 import { idParams } from '../platform/queries.ts';
 import { decisionRoutes } from './decision-routes.ts';
+import { grantRoutes } from './grants/routes.ts';
 import { imageRoutes } from './image-routes.ts';
 import { countDevices, getProgram, listPrograms, readModule } from './read.ts';
 import { uploadProgram } from './upload.ts';
@@ -98,10 +99,12 @@ export const programRoutes: Route[] = [
       const answer = await getProgram(db, actor.tenantId, id);
       const { label, sha256, codeBytes, stackBytes, memoryBytes } = answer;
       const details = { program: id, label, sha256, codeBytes, stackBytes, memoryBytes };
-      return { subject: { type: 'task', id: task }, details, answer };
+      const child = answer.child === null ? {} : { child: answer.child, copies: answer.copies };
+      return { subject: { type: 'task', id: task }, details: { ...details, ...child }, answer };
     },
   }),
 
   ...decisionRoutes,
   ...imageRoutes,
+  ...grantRoutes,
 ];

@@ -24,6 +24,10 @@ function oversizedTasks(db: Database) {
     .where('archived_at', 'is', null);
 }
 
+export async function isOversized(db: Database, task: string): Promise<boolean> {
+  return (await oversizedTasks(db).where('tasks.id', '=', task).executeTakeFirst()) !== undefined;
+}
+
 /** A device on trial may yet fall back to the program that it ran before. */
 async function isOnTrialSomewhere(db: Database, task: string): Promise<boolean> {
   const { rows } = await sql`
@@ -35,8 +39,7 @@ async function isOnTrialSomewhere(db: Database, task: string): Promise<boolean> 
 async function shrink(db: Database, id: string, now: Date): Promise<void> {
   await holdBooks(db);
   const task = await lockTask(db, null, id);
-  const isOversized = await oversizedTasks(db).where('tasks.id', '=', id).executeTakeFirst();
-  if (!isOversized || (await isOnTrialSomewhere(db, id))) return;
+  if (!(await isOversized(db, id)) || (await isOnTrialSomewhere(db, id))) return;
 
   const listed = await readListed(db, id);
   const approved = await readCandidates(db, id);

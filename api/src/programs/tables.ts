@@ -1,5 +1,6 @@
 import type { Target } from '@sublet/schemas/http/programs';
-import type { Generated } from 'kysely';
+import type { DesiredChild } from '@sublet/schemas/mqtt/desired';
+import type { ColumnType, Generated } from 'kysely';
 
 export type ProgramStatus = 'uploaded' | 'approved' | 'rejected' | 'withdrawn' | 'revoked';
 
@@ -10,6 +11,8 @@ declare module '../platform/database.ts' {
       position: Generated<string>;
       task_id: string;
       label: string | null;
+      child_name: string | null;
+      copies: Generated<number>;
       status: Generated<ProgramStatus>;
       module: Buffer | null;
       sha256: string;
@@ -17,6 +20,7 @@ declare module '../platform/database.ts' {
       code_bytes: number;
       min_memory_bytes: number;
       imports: string[];
+      needs: Generated<string[]>;
       stack_bytes: number;
       memory_bytes: number;
       uploaded_at: Date;
@@ -29,6 +33,9 @@ declare module '../platform/database.ts' {
     task_programs: {
       task_id: string;
       program_ids: string[];
+      children: ColumnType<DesiredChild[], never, string>;
+      child_stack_bytes: Generated<number>;
+      child_code_bytes: Generated<number>;
       oversized_revision_id: string | null;
     };
     images: {

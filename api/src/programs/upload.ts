@@ -6,6 +6,7 @@ import { DAY_MS } from '../metering/rules/limits.ts';
 import type { Database } from '../platform/database.ts';
 import type { Actor } from '../platform/http/actor.ts';
 import { conflict, invalidField, Problem } from '../platform/http/problem.ts';
+import { requestGrants } from './grants/follow.ts';
 import { type LockedTask, lockTask, requireActive } from './lock.ts';
 import { defaultMemoryBytes, inspectModule, ModuleError } from './rules/module.ts';
 
@@ -43,12 +44,17 @@ function measure(upload: Upload) {
   if (memoryBytes < least) {
     throw invalidField('memoryBytes', `must be at least ${least}, for the module's data and stack`);
   }
+  const { child = null, copies = 1 } = upload;
+  if (child === null && copies > 1) throw invalidField('copies', 'is only for a child program');
   return {
+    child_name: child,
+    copies,
     sha256: facts.sha256,
     file_bytes: upload.module.length,
     code_bytes: facts.codeBytes,
     min_memory_bytes: least,
     imports: facts.imports,
+    needs: facts.needs,
     stack_bytes: stackBytes,
     memory_bytes: memoryBytes,
   };
@@ -57,11 +63,12 @@ function measure(upload: Upload) {
 type Measured = ReturnType<typeof measure>;
 
 async function requireNotWaiting(db: Database, task: string, measured: Measured): Promise<void> {
-  const { sha256, stack_bytes, memory_bytes } = measured;
+  const { sha256, stack_bytes, memory_bytes, child_name, copies } = measured;
   const same = await db
     .selectFrom('programs')
     .select('id')
     .where((eb) => eb.and({ task_id: task, status: 'uploaded', sha256, stack_bytes, memory_bytes }))
+    .where((eb) => eb.and({ child_name, copies }))
     .executeTakeFirst();
   if (same) throw conflict('module', `is already waiting for approval, as ${same.id}`);
 }
@@ -128,5 +135,6 @@ export async function uploadProgram(db: Database, actor: Actor, upload: Upload, 
       uploaded_by: actor.label,
     })
     .execute();
+  await requestGrants(db, task.id, measured.needs, now);
   return id;
 }

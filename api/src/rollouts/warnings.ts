@@ -17,7 +17,7 @@ export async function warnOfStoppedTasks(db: Database, members: Member[]): Promi
     WHERE cardinality(program_ids) > 0 AND NOT EXISTS (
       SELECT FROM image_programs JOIN programs ON programs.id = program_id
       WHERE image_digest = given.digest AND programs.task_id = placements.task_id
-        AND status = 'approved')
+        AND status = 'approved' AND child_name IS NULL)
     GROUP BY task_id ORDER BY devices DESC, task_id`.execute(db);
 
   const warnings = rows

@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { serviceName } from '../grants.ts';
 import { id, programId } from '../ids.ts';
 import { imageDigest } from '../mqtt/diagnosis.ts';
+import { MAX_CHILDREN } from '../partitions.ts';
 import { instant, pageOf, pageQuery, textLine } from './common.ts';
 import { MAX_TASK_BYTES } from './tasks.ts';
 import { changePreview } from './tiers.ts';
@@ -37,6 +39,10 @@ export const program = z
     tenantName: z.string(),
     colourIndex: z.int(),
     label: z.string().nullable(),
+    child: z.string().nullable().meta({
+      description: 'The name by which its task starts it as a child. Null for a main program.',
+    }),
+    copies: z.int().meta({ description: 'How many of a child program can run at once.' }),
     state: programState,
     current: z.boolean().meta({ description: "The one that goes into the task's next images." }),
     sha256: z.string().meta({ description: 'Of the file as it was uploaded.' }),
@@ -46,6 +52,7 @@ export const program = z
     stackBytes: z.int().meta({ description: 'The native stack that it asks for.' }),
     memoryBytes: z.int().meta({ description: 'The linear memory that it asks for.' }),
     imports: z.array(z.string()).meta({ description: 'The host calls that it uses.' }),
+    needs: z.array(z.string()).meta({ description: 'The grants that it asks for.' }),
     deviceCount: z.int().meta({ description: 'Devices that its task is placed on.' }),
     runningCount: z.int().meta({ description: 'Those of them that have it set up.' }),
     uploadedAt: instant,
@@ -99,7 +106,16 @@ function bytesFrom(least: number) {
   return z.coerce.number(rule).int(rule).min(least, rule).max(MAX_TASK_BYTES, rule);
 }
 
+const copiesRule = `must be a whole number from 1 to ${MAX_CHILDREN}`;
+const copies = z.coerce
+  .number(copiesRule)
+  .int(copiesRule)
+  .min(1, copiesRule)
+  .max(MAX_CHILDREN, copiesRule);
+
 export const uploadQuery = z.strictObject({
+  child: blankOr(serviceName).meta({ description: 'Makes it the child program of this name.' }),
+  copies: blankOr(copies).meta({ description: 'Of a child, that can run at once. By default 1.' }),
   label: blankOr(textLine(MAX_LABEL_LENGTH)).meta({ description: 'Such as a version.' }),
   stackBytes: blankOr(bytesFrom(MIN_STACK_BYTES)).meta({
     description: `The native stack, for call frames. By default ${DEFAULT_STACK_BYTES}.`,

@@ -9,15 +9,21 @@ export async function requireRoomForPrograms(db: Database, task: string, change:
     .selectFrom('task_programs')
     .innerJoin('programs', (join) => join.on(sql<boolean>`programs.id = ANY(program_ids)`))
     .select(['programs.id', 'code_bytes', 'min_memory_bytes'])
+    .select(['child_stack_bytes', 'child_code_bytes'])
     .where('task_programs.task_id', '=', task)
     .orderBy(sql`array_position(program_ids, programs.id)`)
     .execute();
   const [current] = listed;
   if (!current) return;
 
-  const { codeBytes = current.code_bytes, memoryBytes = Infinity } = change;
-  if (codeBytes !== current.code_bytes) {
-    throw conflict('codeBytes', `is measured from the task's program, at ${current.code_bytes}`);
+  const measured = current.code_bytes + current.child_code_bytes;
+  const { codeBytes = measured, memoryBytes = Infinity, stackBytes = Infinity } = change;
+  if (codeBytes !== measured) {
+    throw conflict('codeBytes', `is measured from the task's program, at ${measured}`);
+  }
+  const childrens = current.child_stack_bytes;
+  if (childrens > 0 && stackBytes <= childrens) {
+    throw conflict('stackBytes', `must be above ${childrens}, which the task's children take`);
   }
   const starved = listed.find((program) => program.min_memory_bytes > memoryBytes);
   if (starved) {

@@ -6,6 +6,7 @@ import { notFound } from '../../platform/http/problem.ts';
 import type { Epoch } from '../rules/epoch.ts';
 import { type LiveState, NO_LIVE_STATE } from '../rules/live-state.ts';
 import { presenceAt } from '../rules/presence.ts';
+import { readServices } from './services.ts';
 
 function isoOrNull(instantMs: number | null): string | null {
   return instantMs === null ? null : new Date(instantMs).toISOString();
@@ -110,6 +111,7 @@ export async function readDeviceState(db: Database, id: string, now: Date): Prom
     banned: live.banned.map(({ untilMs, ...ban }) => ({ ...ban, until: isoOrNull(untilMs) })),
     health: presentHealth(live),
     inventory: await readInventory(db, id),
+    services: await readServices(db, id),
     writtenOff: await readWrittenOff(db, id),
     refusals: await readRefusals(db, id),
   };

@@ -1,3 +1,4 @@
+import { reportedServices } from '@sublet/schemas/mqtt/diagnosis';
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { announce } from '../../platform/live.ts';
@@ -8,18 +9,21 @@ import { given, instantIn } from './rows.ts';
 export type ReportedInventory = NonNullable<Ledger['inventory']> & { deviceId: string };
 
 async function saveImages(db: Database, reported: ReportedInventory[]): Promise<void> {
-  const rows = reported.map(({ deviceId, receivedAtMs, firmware, connection, update }) => ({
-    deviceId,
-    receivedAtMs,
-    ...firmware,
-    takesConnection: connection != null,
-    revision: connection?.revision,
-    failedRevision: connection?.failedRevision,
-    attempt: update?.attempt,
-    stage: update?.stage,
-    receivedBytes: update?.receivedBytes,
-    reason: update?.reason,
-  }));
+  const rows = reported.map(
+    ({ deviceId, receivedAtMs, firmware, connection, update, ...rest }) => ({
+      deviceId,
+      receivedAtMs,
+      ...firmware,
+      takesConnection: connection != null,
+      revision: connection?.revision,
+      failedRevision: connection?.failedRevision,
+      attempt: update?.attempt,
+      stage: update?.stage,
+      receivedBytes: update?.receivedBytes,
+      reason: update?.reason,
+      services: reportedServices.parse(rest),
+    }),
+  );
   const images = given(rows, {
     deviceId: 'text',
     receivedAtMs: 'bigint',
@@ -35,17 +39,19 @@ async function saveImages(db: Database, reported: ReportedInventory[]): Promise<
     stage: 'text',
     receivedBytes: 'bigint',
     reason: 'text',
+    services: 'jsonb',
   });
   await sql`
     INSERT INTO device_inventories (
       device_id, reported_at, chip, firmware_version, image_digest,
       takes_connection, connection_revision, failed_connection_revision,
-      on_trial, takes_updates, update_attempt, update_stage, update_received_bytes, update_reason
+      on_trial, takes_updates, update_attempt, update_stage, update_received_bytes, update_reason,
+      services
     )
     SELECT "deviceId", ${instantIn('receivedAtMs')}, chip, version, digest,
       "takesConnection", coalesce(revision, 0), "failedRevision",
       coalesce("onTrial", false), coalesce("takesUpdates", false),
-      attempt, stage, "receivedBytes", reason
+      attempt, stage, "receivedBytes", reason, services
     FROM ${images}
     ON CONFLICT (device_id) DO UPDATE SET
       reported_at = excluded.reported_at,
@@ -60,7 +66,8 @@ async function saveImages(db: Database, reported: ReportedInventory[]): Promise<
       update_attempt = excluded.update_attempt,
       update_stage = excluded.update_stage,
       update_received_bytes = excluded.update_received_bytes,
-      update_reason = excluded.update_reason`.execute(db);
+      update_reason = excluded.update_reason,
+      services = excluded.services`.execute(db);
 }
 
 async function savePrograms(db: Database, reported: ReportedInventory[]): Promise<void> {

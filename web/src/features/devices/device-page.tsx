@@ -27,6 +27,7 @@ import { DeviceNotices, RefusalsPanel } from './device-problems.tsx';
 import { DeviceTasks } from './device-tasks.tsx';
 import { DeviceTimeline } from './device-timeline.tsx';
 import { HealthPanel } from './health-panel.tsx';
+import { ServicesPanel } from './services-panel.tsx';
 
 interface DeviceProps {
   device: Schemas['DeviceDetail'];
@@ -109,6 +110,7 @@ function DeviceView({ device, state, updates }: DeviceProps & { updates: ReactNo
         main={
           <>
             <DesiredPanel id={device.id} state={state} />
+            <ServicesPanel state={state} />
             <DeviceConnectionPanel id={device.id} />
             <DeviceCharts device={device.id} range={range} activity={activity} />
             <RefusalsPanel refusals={state.refusals} />

@@ -20,7 +20,9 @@ export function ProgramFacts({ program }: { program: Program }) {
       facts={{
         Id: <Code>{id}</Code>,
         'SHA-256': <Code style={{ wordBreak: 'break-all' }}>{sha256}</Code>,
+        Child: program.child === null ? undefined : `${program.child}, ${program.copies} at a time`,
         'Host calls': imports.join(', ') || 'None',
+        Needs: program.needs.join(', ') || undefined,
         Code: (
           <>
             <Bytes value={program.codeBytes} />, in a file of <Bytes value={program.fileBytes} />

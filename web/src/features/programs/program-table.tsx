@@ -44,6 +44,7 @@ function Summary({ program }: { program: Program }) {
         <Anchor component="button" type="button" inherit ta="left" onClick={() => setIsOpen(true)}>
           {nameOf(program)}
         </Anchor>
+        {program.child !== null && <Label>Child: {program.child}</Label>}
         {program.current && <Label>Current</Label>}
       </Group>
       {remarks.map((remark) => (

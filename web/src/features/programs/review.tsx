@@ -50,8 +50,10 @@ export function Review({
   review: Schemas['ProgramReview'];
 }) {
   const { after, impact } = review;
+  const hasChildren = after.codeBytes > program.codeBytes;
   const isOversized =
-    after.stackBytes > program.stackBytes || after.memoryBytes > program.memoryBytes;
+    !hasChildren &&
+    (after.stackBytes > program.stackBytes || after.memoryBytes > program.memoryBytes);
 
   return (
     <>
@@ -70,6 +72,11 @@ export function Review({
       <Text size="xs" c="dimmed">
         {impact.bills.length > 0 ? impact.assumption : 'The estimated bill does not change.'}
       </Text>
+      {hasChildren && (
+        <Notice tone="calm">
+          These sizes are for the task's main program and its children together.
+        </Notice>
+      )}
       {isOversized && (
         <Notice tone="calm">
           Devices may still run an earlier program that needs more. The reservation shrinks once

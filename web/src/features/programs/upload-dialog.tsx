@@ -11,6 +11,8 @@ import { nameOf, type Program } from './words.ts';
 interface Values {
   module: File | null;
   label: string;
+  child: string;
+  copies: number | string;
   stackBytes: number | string;
   memoryBytes: number | string;
 }
@@ -24,7 +26,8 @@ function sizeOf(typed: number | string): number | undefined {
   return typed === '' ? undefined : Number(typed);
 }
 
-async function upload(task: string, { module, label, stackBytes, memoryBytes }: Values) {
+async function upload(task: string, values: Values) {
+  const { module, label, child, copies, stackBytes, memoryBytes } = values;
   if (!module) throw refuseField('module', 'Choose the .wasm file that your compiler wrote.');
   if (module.size > MAX_MODULE_BYTES) {
     const limit = formatBytes(MAX_MODULE_BYTES);
@@ -34,7 +37,13 @@ async function upload(task: string, { module, label, stackBytes, memoryBytes }: 
     throw refuseField('module', 'The file has changed since you chose it. Choose it again.');
   });
 
-  const query = { label, stackBytes: sizeOf(stackBytes), memoryBytes: sizeOf(memoryBytes) };
+  const query = {
+    label,
+    stackBytes: sizeOf(stackBytes),
+    memoryBytes: sizeOf(memoryBytes),
+    child,
+    copies: sizeOf(copies),
+  };
   return unwrap(
     api.POST('/tasks/{id}/programs', {
       params: { path: { id: task }, query },
@@ -55,6 +64,8 @@ export function UploadDialog({ task, current, onClose }: UploadProps) {
   const initial: Values = {
     module: null,
     label: '',
+    child: '',
+    copies: '',
     stackBytes: current?.stackBytes ?? '',
     memoryBytes: current?.memoryBytes ?? '',
   };
@@ -95,6 +106,19 @@ export function UploadDialog({ task, current, onClose }: UploadProps) {
           placeholder="From the module"
           {...wholeBytes}
           {...form.field('memoryBytes')}
+        />
+        <TextInput
+          label="Child name"
+          description="Only if the task starts it as a child."
+          maxLength={32}
+          {...form.field('child')}
+        />
+        <NumberInput
+          label="Copies"
+          description="Of a child, that can run at once."
+          placeholder="1"
+          {...wholeBytes}
+          {...form.field('copies')}
         />
       </SimpleGrid>
     </FormDialog>
