@@ -53,7 +53,7 @@ export function millisecondsOf(text: string): number {
   const [, hours, minutes, seconds] = CLOCK.exec(text) ?? [];
   if (hours) return ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
 
-  const iso = text.replace(' ', 'T');
+  const iso = text.replace(' ', 'T').replaceAll('/', '-');
   if (!isoTime.safeParse(iso).success) return NaN;
   // Only the differences count, and this machine's summer time must not change them.
   return Date.parse(/(Z|[+-]\d\d:\d\d)$/.test(iso) ? iso : `${iso}Z`);

@@ -26,6 +26,8 @@ describe('the same two readings', () => {
     'Time [ms];value\r\n500;1.013,25\r\n1500;\u22122\r\n;\r\n',
     'sep=|\ntime|value\n13:59:59|1 013,25\n14:00:00|-2',
     'timestamp\tvalue\n1800000000\t1.01325e3\n1800000001\t-2',
+    'time\uff08s\uff09,value\n0,1013.25\n1,-2',
+    'date,value\n2026/01/31 00:00:00,1013.25\n2026/01/31 00:00:01,-2',
     'timestamp,value\n1800000000000,1013.25\n1800000001000,-2',
     'date,value\n2026-01-31 23:59:59,1013.25\n2026-02-01T01:00:00+01:00,-2',
   ])('%j', async (text) => {

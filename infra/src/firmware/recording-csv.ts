@@ -45,7 +45,8 @@ const LEAST_UNIX_MS = 1e11;
 const LEAST_UNIX_SECONDS = 1e9;
 
 /** "Air temperature (°C)" has the word "airtemperature" and the unit "°C". */
-function splitHeading(heading: string) {
+function splitHeading(typed: string) {
+  const heading = typed.normalize('NFKC');
   const [, label = heading, unit = ''] = /^(.*)[([]([^()[\]]*)[)\]]$/s.exec(heading) ?? [];
   return { word: label.toLowerCase().replace(/[^\p{L}\p{N}]/gu, ''), unit: unit.trim() };
 }
@@ -162,10 +163,7 @@ export async function parseRecording(name: string, bytes: Buffer): Promise<Recor
   const lastMs = times.at(-1) ?? 0;
   const lengthMs = lastMs + (lastMs - (times.at(-2) ?? -SECOND_MS));
   const { unit } = splitHeading(header.cells[layout.value] ?? '');
-  const asciiUnit = unit
-    .replace(/[µμ]/g, 'u')
-    .normalize('NFKC')
-    .replace(/[^ -~]/g, '');
+  const asciiUnit = unit.replaceAll('\u03bc', 'u').replace(/[^ -~]/g, '');
   return {
     name,
     unit: asciiUnit.slice(0, MAX_UNIT_CHARACTERS) || 'unknown',

@@ -37,7 +37,8 @@ export async function loadRecording({ name, file }: RecordingFile): Promise<Reco
     const code = errorCode(error);
     if (code === 'ENOENT') throw new StackError(`There is no file ${file}.`);
     if (!(error instanceof StackError || error instanceof Problem || code)) throw error;
-    throw new StackError(`${file} cannot be the sensor ${name}. ${errorMessage(error)}`);
+    const cause = errorMessage(error).replace(/^file: (.*)/, 'It $1.');
+    throw new StackError(`${file} cannot be the sensor ${name}. ${cause}`);
   }
 }
 

@@ -16,6 +16,6 @@ declare function hostCall(
 export function deviceCall(name: string, argument: i32, data: Uint8Array | null = null): i32 {
   const nameBytes = String.UTF8.encode(name);
   const address: usize = data ? data.dataStart : 0;
-  const size: usize = data ? data.length : 0;
+  const size = data ? data.length : 0;
   return hostCall(changetype<usize>(nameBytes), nameBytes.byteLength, address, size, argument);
 }
