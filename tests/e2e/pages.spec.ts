@@ -22,6 +22,7 @@ const pages = {
   '/tasks': 'Banned on 1',
   '/tasks/weather': 'roof-1',
   '/programs': 'No program is waiting',
+  '/grants': 'No grant is waiting',
   '/requests': 'No request is waiting',
   '/plans': 'Default plan',
   '/plans/editor/new': 'Total before tax',

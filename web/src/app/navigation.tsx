@@ -22,6 +22,7 @@ import {
   IconRocket,
   IconScale,
   IconServer,
+  IconShieldCheck,
   IconStack2,
   IconStairs,
   IconSubtask,
@@ -89,6 +90,7 @@ const sections: { title?: string; destinations: Destination[] }[] = [
       { label: 'Tasks', to: '/tasks', icon: IconSubtask, needs: 'tasks.read' },
       // A tenant finds its programs on their tasks' pages.
       { label: 'Programs', to: '/programs', icon: IconFileCode, needs: 'fleet.read' },
+      { label: 'Grants', to: '/grants', icon: IconShieldCheck, needs: 'fleet.read' },
       { label: 'Tiers', to: '/tiers', icon: IconStairs, needs: 'tasks.read' },
       { label: 'Requests', to: '/requests', icon: IconInbox, needs: 'tasks.read' },
       { label: 'Bans', to: '/bans', icon: IconBan, needs: 'tasks.read' },

@@ -4,6 +4,7 @@ import type { Schemas } from '../api/client.ts';
 import { useApi } from '../api/queries.ts';
 import { AlertRows, useOpenAlerts } from '../features/alerts/open-alerts.tsx';
 import { BansPanel } from '../features/bans/bans-panel.tsx';
+import { WaitingGrantsPanel } from '../features/grants/grant-panels.tsx';
 import { PresencePanel } from '../features/overview/presence-panel.tsx';
 import { WaitingProgramsPanel } from '../features/programs/waiting-programs-panel.tsx';
 import { OpenRequestsPanel } from '../features/requests/open-requests-panel.tsx';
@@ -124,6 +125,7 @@ export default function OperatorHome({ overview }: { overview: Schemas['Overview
             <OpenAlerts />
             <OpenRolloutsPanel />
             <WaitingProgramsPanel />
+            <WaitingGrantsPanel />
             <BansPanel />
             <OpenRequestsPanel />
           </>

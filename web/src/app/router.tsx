@@ -73,6 +73,7 @@ const routeTree = root.addChildren([
     page('/tasks', 'tasks.read', () => import('../features/tasks/tasks-page.tsx')),
     page('/tasks/$id', 'tasks.read', () => import('./task-page.tsx')),
     page('/programs', 'tasks.read', () => import('../features/programs/programs-page.tsx')),
+    page('/grants', 'fleet.read', () => import('../features/grants/grants-page.tsx')),
     page('/requests', 'tasks.read', () => import('../features/requests/requests-page.tsx')),
     page('/plans', 'prices.read', () => import('../features/plans/plans-page.tsx')),
     page('/plans/editor/new', 'prices.write', () => import('../features/plans/new-plan-page.tsx')),

@@ -1,6 +1,7 @@
 import type { Schemas } from '../api/client.ts';
 import { useApi } from '../api/queries.ts';
 import { MonthToDate } from '../features/bills/month-to-date.tsx';
+import { WaitingGrantsPanel } from '../features/grants/grant-panels.tsx';
 import { UnpaidInvoices } from '../features/invoices/unpaid-invoices.tsx';
 import { TaskTable } from '../features/tasks/task-table.tsx';
 import { formatMonth, thisMonth } from '../lib/months.ts';
@@ -30,6 +31,7 @@ function Home({ tenant: { id, name, archivedAt } }: { tenant: Schemas['Tenant'] 
         <UnpaidInvoices tenant={id} />
       </MonthToDate>
       <BansInForce of={{ tenant: id }} />
+      <WaitingGrantsPanel />
       <Panel title="Tasks" flush>
         <TaskTable query={{ tenant: id }} />
       </Panel>

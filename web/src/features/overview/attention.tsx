@@ -66,6 +66,17 @@ function useWaitingPrograms(): Concern {
   };
 }
 
+function useWaitingGrants(): Concern {
+  const count = useApi('/grants', { query: { state: 'requested', limit: 1 } }).data?.total ?? 0;
+  return {
+    count,
+    title: `${plural(count, 'grant')} waiting`,
+    why: 'Calls that need one are denied until it is approved.',
+    tone: 'warn',
+    action: { label: 'Review', to: '/grants' },
+  };
+}
+
 export function Attention({
   overview,
   alerts,
@@ -73,7 +84,12 @@ export function Attention({
   overview: Schemas['Overview'];
   alerts: ReactNode;
 }) {
-  const all = [...useBillingConcerns(), useWaitingPrograms(), ...concernsOf(overview)];
+  const all = [
+    ...useBillingConcerns(),
+    useWaitingPrograms(),
+    useWaitingGrants(),
+    ...concernsOf(overview),
+  ];
   const concerns = all.filter(({ count }) => count > 0);
   return (
     <Panel title="Needs attention" flush>

@@ -8,6 +8,7 @@ import { Loaded } from '../../ui/states.tsx';
 import { toast } from '../../ui/toast.ts';
 import { useForm } from '../../ui/use-form.ts';
 import { ProgramFacts } from './program-facts.tsx';
+import { ProgramGrants } from './program-grants.tsx';
 import { Review } from './review.tsx';
 import { nameOf, type Program } from './words.ts';
 
@@ -51,6 +52,7 @@ function MakeCurrentDialog({
       wide
     >
       <ProgramFacts program={program} />
+      {program.needs.length > 0 && <ProgramGrants program={program} />}
       <Loaded source={review} lines={3}>
         {(answer) => <Review program={program} review={answer} />}
       </Loaded>
