@@ -23,7 +23,9 @@ test('a tenant follows, pauses and charts its messages', async ({ page, sublet }
   const messages = page.getByRole('table', { name: 'Messages', exact: true });
   await expect(messages).toContainText('<b>door</b>\\u{0} open');
   await expect(messages).toContainText('hex ff 01');
-  await expect(page.getByRole('img', { name: 'Line chart: celsius, from -19' })).toBeVisible();
+  await expect(
+    page.getByRole('img', { name: 'Line chart: celsius, from -18.999 to -17' }),
+  ).toBeVisible();
   await page.screenshot({ path: testInfo.outputPath('messages.png'), fullPage: true });
 
   await button(page, 'Pause').click();

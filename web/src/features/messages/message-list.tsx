@@ -108,7 +108,7 @@ export function MessageList({ task, topics, filter }: MessageListProps) {
   return (
     <Panel
       title="Messages"
-      description="What the task published or logged, the last to arrive first. Staff cannot open these."
+      description="Published and logged, newest first."
       actions={<PauseButton filter={filter} newest={messages.data?.[0]} />}
       flush
     >
@@ -122,14 +122,16 @@ export function MessageList({ task, topics, filter }: MessageListProps) {
         />
         <SearchFilter name="sender" label="Whole device id" width={180} />
       </Group>
-      <DataTable
-        label="Messages"
-        source={messages}
-        columns={columnsIn(filter.timeZone)}
-        rowKey={({ number }) => String(number)}
-        maxHeight={400}
-        empty={empty}
-      />
+      <div className={classes.list}>
+        <DataTable
+          label="Messages"
+          source={messages}
+          columns={columnsIn(filter.timeZone)}
+          rowKey={({ number }) => String(number)}
+          maxHeight={400}
+          empty={empty}
+        />
+      </div>
     </Panel>
   );
 }
