@@ -195,7 +195,7 @@ describe('delivery', () => {
     await app.api.delete(pathOf('air', 'site'));
     expect(await one.values()).toEqual({ zone: 'North' });
     await two.confirm({
-      inventory: { firmware: { chip: 'linux', version: '1', digest: 'c'.repeat(64) } },
+      inventory: { firmware: { chip: 'linux', version: '1', digest: 'c'.repeat(64) }, tasks: [] },
     });
     expect((await list('air')).devices.withoutService).toBe(1);
     expect(await countsOf('air')).toEqual([0]);
@@ -331,7 +331,7 @@ test('they are billed by the byte and the millisecond, and a change leaves the p
 
   await app.api.delete(pathOf(task, 'b'));
   await app.api.patch(`/tasks/${task}`, { stackBytes: 1 });
-  expect(lineOf(await app.api.get(`/invoices/${invoice.id}`))).toMatchObject(june);
+  expect(lineOf(await bill('2026-06'))).toMatchObject(june);
   const { items } = await app.api.get(
     `/invoices/${invoice.id}/breakdown?line=secrets&task=${task}`,
   );
