@@ -1,4 +1,4 @@
-import { decode, likelyEpoch, type Message } from '../ingest/decode.ts';
+import { decode, glanceAtEpoch, type Message } from '../ingest/decode.ts';
 
 const LIKELY_SEQ = /"seq"\s*:\s*(\d+)/;
 
@@ -21,7 +21,7 @@ export function needlessAmong<M extends Message>(surplus: readonly M[]): Set<M> 
 
   /** Spares decoding nearly all of a flood. */
   function looksCovered(message: Message): boolean {
-    const newer = needed.get(`${message.deviceId}/epoch/${likelyEpoch(message) ?? ''}`);
+    const newer = needed.get(`${message.deviceId}/epoch/${glanceAtEpoch(message.payload) ?? ''}`);
     return newer !== undefined && Number(LIKELY_SEQ.exec(message.payload)?.[1]) <= newer.rank;
   }
 

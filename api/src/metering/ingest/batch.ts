@@ -10,7 +10,7 @@ import type { Message } from './decode.ts';
 const MESSAGES_PER_TRANSACTION = 2500;
 const DEVICES_PER_TRANSACTION = 500;
 /** While the database writes one part, this process counts the next. */
-const CONCURRENT_TRANSACTIONS = 2;
+const CONCURRENT_TRANSACTIONS = 3;
 const RETRY_MS = 500;
 
 /** Bad data, a broken constraint, or a limit of PostgreSQL's. */

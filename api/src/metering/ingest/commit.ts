@@ -5,7 +5,7 @@ import { Accounts } from '../store/open-ledgers.ts';
 import type { PlacementCache } from '../store/placement-cache.ts';
 import { type RefusedMessage, saveRefusals } from '../store/refusals.ts';
 import { LedgerWrites } from '../store/save-ledgers.ts';
-import { type Content, decode, likelyEpoch, type Message } from './decode.ts';
+import { type Content, decode, type Message } from './decode.ts';
 
 export interface DueAck extends Ack {
   deviceId: string;
@@ -37,9 +37,8 @@ function take(
 
 function guessEpochs(messages: readonly Message[]): Set<string> {
   const epochs = new Set<string>();
-  for (const message of messages) {
-    const epoch = likelyEpoch(message);
-    if (epoch !== undefined) epochs.add(epoch);
+  for (const { likelyEpoch } of messages) {
+    if (likelyEpoch !== undefined) epochs.add(likelyEpoch);
   }
   return epochs;
 }
@@ -47,8 +46,9 @@ function guessEpochs(messages: readonly Message[]): Set<string> {
 function epochsMissedBy(guessed: ReadonlySet<string> | undefined, decoded: Decoded[]): string[] {
   const missed: string[] = [];
   for (const { content } of decoded) {
-    if ('report' in content && !guessed?.has(content.report.epoch))
-      {missed.push(content.report.epoch);}
+    if ('report' in content && !guessed?.has(content.report.epoch)) {
+      missed.push(content.report.epoch);
+    }
   }
   return missed;
 }

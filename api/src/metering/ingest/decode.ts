@@ -13,6 +13,7 @@ export interface Message {
   readonly payload: string;
   sizeBytes: number;
   receivedAtMs: number;
+  likelyEpoch?: string | undefined;
 }
 
 export type Content = { report: Report } | { status: Status } | { refusal: Refusal };
@@ -27,8 +28,10 @@ function firstFault({ issues: [issue] }: z.ZodError): Content {
 }
 
 /** A glance that is nearly always right. Only `decode` can tell. */
-export function likelyEpoch({ payload }: Message): string | undefined {
-  return PLAIN_EPOCH.exec(payload)?.[1];
+export function glanceAtEpoch(payload: string): string | undefined {
+  const epoch = PLAIN_EPOCH.exec(payload)?.[1];
+  // A copy, since a slice of the payload would keep all of it on the heap.
+  return epoch && (JSON.parse(`"${epoch}"`) as string);
 }
 
 export function decode({ channel, payload, sizeBytes }: Message): Content {

@@ -1,5 +1,5 @@
 import { parseDeviceTopic } from '@sublet/schemas/mqtt/topics';
-import type { Message } from './decode.ts';
+import { glanceAtEpoch, type Message } from './decode.ts';
 import type { Publish, PublishTap } from './publish-tap.ts';
 
 /** A message that waits as bytes outside the heap, where the garbage collector need not move it. */
@@ -8,6 +8,7 @@ export class Delivery implements Message {
   readonly channel: string;
   readonly packetId: number;
   readonly sizeBytes: number;
+  readonly likelyEpoch: string | undefined;
   private readonly bytes: Buffer;
   private readonly payloadStart: number;
   readonly tap: PublishTap;
@@ -23,6 +24,8 @@ export class Delivery implements Message {
     this.sizeBytes = publish.payloadEnd - publish.payloadStart;
     this.bytes = publish.bytes;
     this.payloadStart = publish.payloadStart;
+    // Now, while this process only waits for the broker.
+    this.likelyEpoch = glanceAtEpoch(this.payload);
   }
 
   get payload(): string {
