@@ -36,15 +36,16 @@ const NOTICE_LOST_CLIENT = `
  * A parallel scan of chunks can silently find nothing when its condition holds a subquery:
  * https://github.com/timescale/timescaledb/issues/10503. Plain PostgreSQL accepts the setting too.
  */
-async function avoidLostRows(connection: DatabaseConnection): Promise<void> {
-  const setting = 'SET timescaledb.enable_parallel_chunk_append = off';
-  await connection.executeQuery(CompiledQuery.raw(setting));
+const AVOID_LOST_ROWS = 'SET timescaledb.enable_parallel_chunk_append = off';
+
+async function applySettings(connection: DatabaseConnection): Promise<void> {
+  await connection.executeQuery(CompiledQuery.raw(`${NOTICE_LOST_CLIENT}; ${AVOID_LOST_ROWS}`));
 }
 
 /** `name` labels the pool in the metrics. */
 export function openDatabase(url: string, name = 'main'): Database {
   const pool = linkTo(url).openPool(name, POOL_CONNECTIONS);
-  const dialect = new PostgresDialect({ pool, cursor: Cursor, onCreateConnection: avoidLostRows });
+  const dialect = new PostgresDialect({ pool, cursor: Cursor, onCreateConnection: applySettings });
   return new Kysely<Tables>({ dialect });
 }
 
