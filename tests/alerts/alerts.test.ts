@@ -232,8 +232,8 @@ test('a quiet fleet answers the probe; ingest that cannot commit is a stall, and
 });
 
 test("a rise in the broker's dropped messages is a stall, but an old count is not", async () => {
-  async function withDropped(messages, minute) {
-    const broker = { client: { connected: false }, droppedMessages: () => messages };
+  async function withDropped(messages, minute, connected = true) {
+    const broker = { client: { connected }, droppedMessages: () => messages };
     const now = at(minute);
     await evaluateAlerts(app, await watchIngest({ db: app.db, broker }, now, now), now);
   }
@@ -243,5 +243,10 @@ test("a rise in the broker's dropped messages is a stall, but an old count is no
 
   await withDropped(0, 2);
   await withDropped(5, 4);
+  expect(await alerts()).toEqual([]);
+
+  // A process that is cut off from the broker has a stale count.
+  await withDropped(3, 5, false);
+  await withDropped(3, 5.5, false);
   expect(await alerts()).toEqual([]);
 });
