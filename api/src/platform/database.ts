@@ -38,12 +38,13 @@ const NOTICE_LOST_CLIENT = `
  */
 const AVOID_LOST_ROWS = 'SET timescaledb.enable_parallel_chunk_append = off';
 
-async function applySettings(connection: DatabaseConnection): Promise<void> {
-  await connection.executeQuery(CompiledQuery.raw(`${NOTICE_LOST_CLIENT}; ${AVOID_LOST_ROWS}`));
-}
+/** `name` labels the pool in the metrics. `ownSettings` are SET statements for each connection. */
+export function openDatabase(url: string, name = 'main', ownSettings: string[] = []): Database {
+  async function applySettings(connection: DatabaseConnection): Promise<void> {
+    const settings = [NOTICE_LOST_CLIENT, AVOID_LOST_ROWS, ...ownSettings];
+    await connection.executeQuery(CompiledQuery.raw(settings.join('; ')));
+  }
 
-/** `name` labels the pool in the metrics. */
-export function openDatabase(url: string, name = 'main'): Database {
   const pool = linkTo(url).openPool(name, POOL_CONNECTIONS);
   const dialect = new PostgresDialect({ pool, cursor: Cursor, onCreateConnection: applySettings });
   return new Kysely<Tables>({ dialect });

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Database } from '../../platform/database.ts';
+import { type Database, isDatabaseUnavailable } from '../../platform/database.ts';
 import { announce } from '../../platform/live.ts';
 import { pause, repeat } from '../../platform/repeat.ts';
 import type { Running, Services } from '../../platform/services.ts';
@@ -114,9 +114,15 @@ export function startRevocationEnforcement({
 
   return repeat({ name: 'Enforcing revocations', restMs: LOOK_EVERY_MS, log }, async (signal) => {
     let more = true;
-    while (more && !signal.aborted) {
-      more = await pool.transaction().execute((db) => enforceSome(db, signal));
-      await pool.transaction().execute((db) => enforceSomeSuspensions(db, signal));
+    try {
+      while (more && !signal.aborted) {
+        more = await pool.transaction().execute((db) => enforceSome(db, signal));
+        await pool.transaction().execute((db) => enforceSomeSuspensions(db, signal));
+      }
+    } catch (error) {
+      // Having lost its turn, this process may have stored its list over another's newer one.
+      if (isDatabaseUnavailable(error)) refused = undefined;
+      throw error;
     }
   });
 }

@@ -2,7 +2,7 @@ import type pg from 'pg';
 import { openSession } from '../../platform/database.ts';
 
 /** A process that hangs for this long loses its sessions to the others. */
-const SILENCE_LIMIT_MS = 30_000;
+export const SILENCE_LIMIT_MS = 30_000;
 
 export function sessionName(number: number): string {
   return `ingest-${number}`;

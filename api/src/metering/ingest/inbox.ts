@@ -40,6 +40,7 @@ export interface Batch {
 export class Inbox {
   private readonly client: MqttClient;
   private tap: PublishTap | undefined;
+  private applyingOn: PublishTap | undefined;
   private appliedFilters: string | undefined;
   private waiting: Delivery[] = [];
   private waitingBytes = 0;
@@ -149,7 +150,10 @@ export class Inbox {
 
   /** The new before the old, so that a message may come twice but none is missed. */
   private async applyFilters(): Promise<boolean> {
-    if (!this.client.connected) return false;
+    // One change at a time, or one could undo another's subscription.
+    const { tap } = this;
+    if (!this.client.connected || this.applyingOn === tap) return false;
+    this.applyingOn = tap;
     const { wanted, unwanted } = this.filters;
     try {
       if (wanted.length > 0) {
@@ -161,6 +165,8 @@ export class Inbox {
     } catch (error) {
       this.log.error({ err: error }, 'The broker did not accept the subscription');
       return false;
+    } finally {
+      if (this.applyingOn === tap) this.applyingOn = undefined;
     }
   }
 

@@ -6,7 +6,7 @@ import { FloodGuard } from '../flood/guard.ts';
 import { type Filters, filtersFor } from '../rules/filters.ts';
 import { PlacementCache } from '../store/placement-cache.ts';
 import type { Progress } from './batch.ts';
-import { Claims, sessionLock, sessionName } from './claims.ts';
+import { Claims, sessionLock, sessionName, SILENCE_LIMIT_MS } from './claims.ts';
 import type { DueAck } from './commit.ts';
 import { Inbox } from './inbox.ts';
 import { Receiver } from './receiver.ts';
@@ -14,6 +14,8 @@ import { Receiver } from './receiver.ts';
 /** Held by some process whenever any is receiving. */
 export const SESSION_LOCK = sessionLock(0);
 const SURVEY_EVERY_MS = 1000;
+/** Whoever takes over a hung process's session needs the devices that it had locked. */
+const FREE_LOCKS_IF_HUNG = `SET idle_in_transaction_session_timeout = ${SILENCE_LIMIT_MS}`;
 
 export interface IngestStats extends Progress {
   waitingMessages: number;
@@ -31,7 +33,7 @@ export interface Ingest extends Running {
  */
 export function startIngest({ config, log, broker }: Services): Ingest {
   // A pool of its own, so that no amount of slow requests can starve it.
-  const db = openDatabase(config.databaseUrl, 'ingest');
+  const db = openDatabase(config.databaseUrl, 'ingest', [FREE_LOCKS_IF_HUNG]);
   const guard = new FloodGuard({ db, log });
   const progress: Progress = { messages: 0, refused: 0, failedCommits: 0, isStalled: false };
   const receivers = new Map<number, Receiver>();
