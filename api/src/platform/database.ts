@@ -36,15 +36,17 @@ const NOTICE_LOST_CLIENT = `
  * A parallel scan of chunks can silently find nothing when its condition holds a subquery:
  * https://github.com/timescale/timescaledb/issues/10503. Plain PostgreSQL accepts the setting too.
  */
-async function avoidLostRows(connection: DatabaseConnection): Promise<void> {
-  const setting = 'SET timescaledb.enable_parallel_chunk_append = off';
-  await connection.executeQuery(CompiledQuery.raw(setting));
-}
+const AVOID_LOST_ROWS = 'SET timescaledb.enable_parallel_chunk_append = off';
 
-/** `name` labels the pool in the metrics. */
-export function openDatabase(url: string, name = 'main'): Database {
+/** `name` labels the pool in the metrics. `ownSettings` are SET statements for each connection. */
+export function openDatabase(url: string, name = 'main', ownSettings: string[] = []): Database {
+  async function applySettings(connection: DatabaseConnection): Promise<void> {
+    const settings = [NOTICE_LOST_CLIENT, AVOID_LOST_ROWS, ...ownSettings];
+    await connection.executeQuery(CompiledQuery.raw(settings.join('; ')));
+  }
+
   const pool = linkTo(url).openPool(name, POOL_CONNECTIONS);
-  const dialect = new PostgresDialect({ pool, cursor: Cursor, onCreateConnection: avoidLostRows });
+  const dialect = new PostgresDialect({ pool, cursor: Cursor, onCreateConnection: applySettings });
   return new Kysely<Tables>({ dialect });
 }
 
