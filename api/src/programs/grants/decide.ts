@@ -81,12 +81,14 @@ async function record(db: Database, grant: Grant, status: GrantState, decision: 
     .where('id', '=', grant.id)
     .execute();
 
-  // Where each has asked for the other, either grant alone would keep the two joined.
+  // Where each has asked for the other, either grant alone would keep the two joined. One that
+  // waits only for a tenant's word would let that tenant join them again.
   if (peer !== null && grant.state === 'approved') {
     await db
       .updateTable('grants')
       .set({ ...decided, shown_status: status })
-      .where((eb) => eb.and({ task_id: peer, peer_id: grant.task, status: 'approved' }))
+      .where((eb) => eb.and({ task_id: peer, peer_id: grant.task }))
+      .where('status', 'in', ['approved', ...STARTS_FROM.agree])
       .execute();
   }
 }
