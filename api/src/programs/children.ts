@@ -6,6 +6,7 @@ import { MAX_CHILD_PROGRAMS, MAX_CHILDREN } from '@sublet/schemas/partitions';
 import { sql } from 'kysely';
 import { announceChangeTo } from '../fleet/placements/changed.ts';
 import { changeTask } from '../fleet/tasks/change.ts';
+import { recordRevision } from '../fleet/tasks/revisions.ts';
 import type { Database } from '../platform/database.ts';
 import { Problem } from '../platform/http/problem.ts';
 import type { LockedTask } from './lock.ts';
@@ -54,12 +55,18 @@ function readOffered(db: Database, task: string) {
 export async function planChild(
   db: Database,
   reserved: Reservation,
-  { id, task }: Program,
+  { id, task, child }: Program,
 ): Promise<ChildrenChange> {
   if ((await readListed(db, task)).length === 0) {
     throw new Problem(409, `"${task}" has no main program to start a child. Approve that first.`);
   }
-  const children = arrangeChildren(await readApproved(db, task, id));
+  const offered = await readOffered(db, task);
+  const listed = offered.children.flatMap(({ programs }) => programs);
+  const approved = await readApproved(db, task, id);
+  // Other names stay as they are, or a version that has left their lists would come back.
+  const children = arrangeChildren(
+    approved.filter((program) => program.name === child || listed.includes(program.id)),
+  );
   if (children.listed.length > MAX_CHILD_PROGRAMS || children.copies > MAX_CHILDREN) {
     throw new Problem(
       409,
@@ -67,7 +74,7 @@ export async function planChild(
         `Revoke one of "${task}" first.`,
     );
   }
-  const reservation = withChildren(reserved, await readOffered(db, task), children);
+  const reservation = withChildren(reserved, offered, children);
   if (reservation.stackBytes > MAX_TASK_BYTES) {
     throw new Problem(
       409,
@@ -75,6 +82,16 @@ export async function planChild(
     );
   }
   return { children, reservation };
+}
+
+/** `changeTask` refuses it, but once restored it must not pay for a child that was revoked. */
+async function resizeArchived(db: Database, id: string, sizes: Reservation, now: Date) {
+  await db
+    .updateTable('tasks')
+    .set({ stack_bytes: sizes.stackBytes, code_bytes: sizes.codeBytes })
+    .where('id', '=', id)
+    .execute();
+  await recordRevision(db, id, now);
 }
 
 export async function offerChildren(
@@ -94,8 +111,8 @@ export async function offerChildren(
     .where('task_id', '=', task.id)
     .execute();
 
-  // An archived task's sizes cannot change.
-  if (!task.archivedAt) await changeTask(db, task.id, reservation, now);
+  if (task.archivedAt) await resizeArchived(db, task.id, reservation, now);
+  else await changeTask(db, task.id, reservation, now);
   await announceChangeTo(db, sql`task_id = ${task.id}`);
   if (wasOversized) await noteOversize(db, task.id);
 }
