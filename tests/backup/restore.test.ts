@@ -183,7 +183,11 @@ test.each([
   ['a folder', () => dir, 'not a file'],
   ['half a file', () => edited((bytes) => bytes.subarray(0, bytes.length / 2)), 'incomplete'],
   ['one without its last byte', () => edited((bytes) => bytes.subarray(0, -1)), 'incomplete'],
-  ['a flipped bit', () => edited((bytes) => bytes.fill(bytes[3000] ^ 1, 3000, 3001)), /altered|incomplete/],
+  [
+    'a flipped bit',
+    () => edited((bytes) => bytes.fill(bytes[3000] ^ 1, 3000, 3001)),
+    /altered|incomplete/,
+  ],
   ['an edited row', () => replaced('INV-000001', 'INV-000002'), 'fails its checksum'],
   ['a missing entry', () => forge({ content: { jobs: undefined } }), 'incomplete'],
   ['an extra entry', () => forge({ content: { more: Buffer.from('x') } }), 'more than its'],
