@@ -1,5 +1,5 @@
 // Runs one of Sublet's programs for a command that is already running: child.mjs api|demo [ARGUMENTS]
-import { runProgram } from './programs.mjs';
+import { runProgram } from './run-program.mjs';
 
 const [program] = process.argv.splice(2, 1);
 if (program !== 'api' && program !== 'demo') {
