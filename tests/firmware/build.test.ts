@@ -130,6 +130,7 @@ test('a wrong request is refused by name, with nothing made', async () => {
   const stranger = await generateKeyFiles(join(dir, 'stranger.key'));
   const refusals = [
     [buildArgs('refused', '--version', '1";'), 'A version is'],
+    [buildArgs('refused', '--without', 'files,mail'), 'Name any of secrets, '],
     [buildArgs('refused', '--production'), 'are for boards'],
     [buildArgs('refused', '--fleet', 'nowhere'), 'There is no fleet "nowhere"'],
     [deviceArgs('ghost', join(dir, 'none')), `is not a virtual device's image`],

@@ -10,6 +10,7 @@ import { buildVirtualDevice } from '../firmware/build-linux.ts';
 import { fetchFleetPrograms, recordImage } from '../firmware/fleet-programs.ts';
 import { chooseTarget } from '../firmware/fleet-target.ts';
 import { type BuiltImage, checkVersion, type Target, TARGETS } from '../firmware/image.ts';
+import { type Service, SERVICES } from '../firmware/services.ts';
 import { showProgress } from '../release/describe.ts';
 import { uploadRelease } from '../release/remote.ts';
 import { signFile } from '../release/sign.ts';
@@ -35,6 +36,7 @@ interface BuildOptions extends ServerOptions {
   production?: boolean;
   signingKey?: string;
   sdkconfig?: string;
+  without?: Service[];
   json?: boolean;
 }
 
@@ -50,6 +52,15 @@ function parseSecurityVersion(text: string): number {
 
 function addPath(path: string, earlier: string[] = []): string[] {
   return [...earlier, parsePath(path)];
+}
+
+function addServices(text: string, earlier: Service[] = []): Service[] {
+  const named = text.split(',').map((name) => {
+    const service = SERVICES.find((known) => known === name.trim());
+    if (service) return service;
+    throw new InvalidArgumentError(`Name any of ${SERVICES.join(', ')}, with commas between.`);
+  });
+  return [...earlier, ...named];
 }
 
 export function registerFirmware(program: Command): void {
@@ -76,6 +87,7 @@ export function registerFirmware(program: Command): void {
       'it then refuses updates with a lower one (default: 0)',
       parseSecurityVersion,
     )
+    .option('--without <names>', `services to leave out: ${SERVICES.join(', ')}`, addServices)
     .option('--upload', 'upload the signed image as a release')
     .option('--production', 'with secure boot and encrypted flash; needs --signing-key')
     .option('--signing-key <file>', "secure boot's private key, in PEM", parsePath)
@@ -94,7 +106,7 @@ function versionFromClock(): string {
 }
 
 async function build(options: BuildOptions): Promise<void> {
-  const { fleet, production, signingKey, sdkconfig, securityVersion } = options;
+  const { fleet, production, signingKey, sdkconfig, securityVersion, without } = options;
   const version = checkVersion(options.version ?? versionFromClock());
   const keys = await loadBuildKeys(options.key, options.trust);
   const { privateKey, trustedKeys } = keys;
@@ -109,7 +121,7 @@ async function build(options: BuildOptions): Promise<void> {
 
   const programs = await fetchFleetPrograms(api, fleet);
   const progress = { report: console.error };
-  const common = { programs, version, trustedKeys, securityVersion, progress };
+  const common = { programs, version, trustedKeys, securityVersion, without, progress };
   const board = { outDir, production, signingKey, defaultsFile: sdkconfig };
   const image: Outcome =
     target === 'linux'

@@ -11,6 +11,7 @@ import { findOnPath, repositoryRoot } from '../system/host.ts';
 import { run } from '../system/run.ts';
 import { compilePrograms } from './compile-programs.ts';
 import { type BuiltImage, checkVersion, type ImageProgram, type Target } from './image.ts';
+import { macroWithout, type Service } from './services.ts';
 import { releaseKeysSource, type Trust } from './trust.ts';
 
 const PROJECT_DIR = join(repositoryRoot, 'firmware/ports/esp-idf');
@@ -38,6 +39,8 @@ export interface EspBuild extends Trust {
   signingKey?: string;
   /** The path of the user's own settings, which override the project's. */
   defaultsFile?: string;
+  /** The services to leave out. */
+  without?: readonly Service[];
   progress?: Progress;
 }
 
@@ -117,12 +120,13 @@ function isSigningKey(pem: string): boolean {
 
 /** The files of settings, weakest first. Users' paths stay out of CMake's lists and of Kconfig. */
 async function writeDefaults(build: EspBuild, scratch: string): Promise<string[]> {
-  const { production = false, signingKey, defaultsFile } = build;
+  const { production = false, signingKey, defaultsFile, without = [] } = build;
   if (production !== (signingKey !== undefined)) {
     throw new StackError('--production and --signing-key go together: give both or neither.');
   }
   const files = [join(PROJECT_DIR, 'sdkconfig.defaults')];
   const lines = defaultsFile ? [await readInput('the settings', defaultsFile)] : [];
+  lines.push(...without.map((service) => `CONFIG_${macroWithout(service)}=y`));
   if (signingKey !== undefined) {
     if (!isSigningKey(await readInput('the signing key', signingKey))) {
       throw new StackError(

@@ -11,12 +11,14 @@ import { repositoryRoot } from '../system/host.ts';
 import { run } from '../system/run.ts';
 import { compilePrograms } from './compile-programs.ts';
 import { type BuiltImage, checkVersion, type ImageProgram } from './image.ts';
+import { isSourceOf, macroWithout, type Service } from './services.ts';
 import { findHostToolchain, SANITIZER_FLAGS } from './toolchain.ts';
 import { contentKey } from './translate/content-key.ts';
 import { PROJECT, releaseKeysSource, type Trust } from './trust.ts';
 
 const FIRMWARE_DIR = join(repositoryRoot, 'firmware');
 const SOURCE_DIRS = ['core/include', 'core/src', 'core/services', 'ports/linux'];
+const SERVICE_LIST = 'core/services/image_services.c';
 
 // Warnings are left to the tests: a newer compiler's must not stop a user's build.
 const FIRMWARE_FLAGS = [
@@ -39,6 +41,8 @@ export interface VirtualDeviceBuild extends Trust {
   outFile: string;
   /** Paths of C files to link in. */
   extraSources?: string[];
+  /** The services to leave out. */
+  without?: readonly Service[];
   /** With AddressSanitizer and UndefinedBehaviorSanitizer, and warnings as errors. */
   sanitize?: boolean;
   progress?: Progress;
@@ -46,7 +50,7 @@ export interface VirtualDeviceBuild extends Trust {
 
 /** Builds a virtual device's executable, in an image. The same inputs give the same digest. */
 export async function buildVirtualDevice(build: VirtualDeviceBuild): Promise<BuiltImage> {
-  const { programs, securityVersion = 0, sanitize = false, progress = {} } = build;
+  const { programs, securityVersion = 0, sanitize = false, without = [], progress = {} } = build;
   const version = checkVersion(build.version);
   const file = resolve(build.outFile);
   const { cc, cflags, ldflags } = await findHostToolchain(progress);
@@ -55,7 +59,17 @@ export async function buildVirtualDevice(build: VirtualDeviceBuild): Promise<Bui
   await mkdir(dirname(file), { recursive: true });
   const scratch = await mkdtemp(join(tmpdir(), 'sublet-image-'));
   try {
-    const firmware = await compileFirmware(cc, [...cflags, ...codeFlags], progress);
+    const objects = await compileFirmware(cc, [...cflags, ...codeFlags], progress);
+    if (without.length > 0) {
+      const listFile = join(scratch, 'services.o');
+      const macros = without.map((service) => `-D${macroWithout(service)}`);
+      const listFlags = [...FIRMWARE_FLAGS, ...cflags, ...codeFlags, ...macros];
+      await run(cc, [...listFlags, '-c', SERVICE_LIST, '-o', listFile], { cwd: FIRMWARE_DIR });
+      objects.set(SERVICE_LIST, listFile);
+    }
+    const firmware = [...objects]
+      .filter(([source]) => !without.some((service) => isSourceOf(service, source)))
+      .map(([, object]) => object);
     // Sanitizers would change the frames that the sandbox measures, and the flash that is billed.
     const compiled = await compilePrograms({ programs, cc, cflags: [], outDir: scratch });
     const keys = join(scratch, 'keys.c');
@@ -93,7 +107,7 @@ async function listSources(): Promise<string[]> {
   return paths.sort();
 }
 
-/** The objects of the core and the port, which the cache keeps by their sources' content. */
+/** The objects of the core and the port, by source. The cache keeps them by their content. */
 async function compileFirmware(cc: string, cflags: string[], { report, signal }: Progress) {
   const flags = [...FIRMWARE_FLAGS, ...cflags];
   const paths = await listSources();
@@ -109,7 +123,7 @@ async function compileFirmware(cc: string, cflags: string[], { report, signal }:
       await run(cc, [...flags, ...files], { cwd: FIRMWARE_DIR, signal });
     });
   });
-  return sources.map((source) => join(dir, objectName(source)));
+  return new Map(sources.map((source) => [source, join(dir, objectName(source))]));
 }
 
 async function digestOf(versions: string, files: string[]): Promise<string> {

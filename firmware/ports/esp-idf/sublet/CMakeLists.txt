@@ -10,6 +10,13 @@ idf_component_register(
 
 target_compile_definitions(${COMPONENT_LIB} PUBLIC SUBLET_MAX_TASKS=${CONFIG_SUBLET_MAX_TASKS})
 
+# Only image_services.c refers to a service, so the linker takes nothing of one that it leaves out.
+foreach(service SECRETS SENSORS MESSAGES MAILBOXES FILES PARTITIONS TRUSTED DEVICE_CALLS)
+  if(CONFIG_SUBLET_WITHOUT_${service})
+    target_compile_definitions(${COMPONENT_LIB} PRIVATE SUBLET_WITHOUT_${service})
+  endif()
+endforeach()
+
 # `sublet firmware build` passes the object files of a fleet's programs.
 if(SUBLET_PROGRAM_OBJECTS)
   target_sources(${COMPONENT_LIB} PRIVATE ${SUBLET_PROGRAM_OBJECTS})
