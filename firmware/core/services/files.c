@@ -79,7 +79,7 @@ static void close_files(void *state) {
   sublet_files *files = state;
   for (size_t slot = 0; slot < SUBLET_MAX_TASKS; slot++) {
     for (size_t index = 0; files->shelves[slot] != NULL && index < SUBLET_MAX_FILES; index++) {
-      free(files->shelves[slot]->files[index].bytes);
+      sublet_release(files->shelves[slot]->files[index].bytes);
     }
     free(files->shelves[slot]);
   }

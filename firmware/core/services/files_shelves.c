@@ -26,6 +26,6 @@ void sublet_files_forget(sublet_files *files, sublet_file *file) {
   for (size_t slot = 0; slot < SUBLET_MAX_TASKS; slot++) {
     sublet_files_set_access(files, file, slot, 0);
   }
-  sublet_wipe_and_free(file->bytes, file->size);
+  sublet_release(file->bytes);
   *file = (sublet_file){0};
 }

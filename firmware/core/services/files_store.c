@@ -98,11 +98,11 @@ static int32_t write_flash(sublet_device *device, const sublet_files *files, sub
   return 0;
 }
 
-static int32_t write_ram(sublet_file *file, sublet_bytes content) {
+static int32_t write_ram(sublet_task *owner, sublet_file *file, sublet_bytes content) {
   if (content.size != file->size) {
-    uint8_t *bytes = content.size > 0 ? malloc(content.size) : NULL;
+    uint8_t *bytes = content.size > 0 ? sublet_allocate_for(owner, content.size) : NULL;
     if (bytes == NULL && content.size > 0) return SUBLET_UNAVAILABLE;
-    sublet_wipe_and_free(file->bytes, file->size);
+    sublet_release(file->bytes);
     file->bytes = bytes;
   }
   if (content.size > 0) memcpy(file->bytes, content.bytes, content.size);
@@ -113,8 +113,9 @@ int32_t sublet_files_write(sublet_device *device, sublet_files *files, sublet_fi
                            sublet_bytes content, sublet_task *payer) {
   if (content.size > SUBLET_MAX_FILE_BYTES) return SUBLET_TOO_LARGE;
   if (payer != NULL && !has_room(device, files, file, content.size)) return SUBLET_FULL;
+  sublet_task *owner = &device->scheduler.tasks[file->owner_slot];
   const int32_t failure = file->is_in_flash ? write_flash(device, files, file, content, payer)
-                                            : write_ram(file, content);
+                                            : write_ram(owner, file, content);
   if (failure != 0) return failure;
   if (content.size != file->size) files->has_new_totals = true;
   file->size = (uint16_t)content.size;

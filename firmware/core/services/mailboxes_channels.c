@@ -17,7 +17,7 @@ int32_t sublet_mail_open(sublet_mailbox *box, const sublet_task *receiver, suble
   if (*link == NULL) {
     const uint32_t right_bit = sublet_mail_right(receiver, sender);
     if (right_bit == 0) return SUBLET_DENIED;
-    *link = malloc(sizeof **link);
+    *link = sublet_allocate_for(sender, sizeof **link);
     if (*link == NULL) return SUBLET_FULL;
     **link = (sublet_mail_channel){.sender = sender, .right_bit = right_bit};
   }
@@ -28,7 +28,7 @@ int32_t sublet_mail_open(sublet_mailbox *box, const sublet_task *receiver, suble
 int32_t sublet_mail_enqueue(sublet_mail_channel *channel, sublet_bytes message) {
   const uint32_t used_bytes = channel->used_bytes + message.size + SUBLET_MAIL_OVERHEAD_BYTES;
   if (used_bytes > SUBLET_MAIL_ROOM_BYTES) return SUBLET_FULL;
-  sublet_letter *letter = malloc(sizeof *letter + message.size);
+  sublet_letter *letter = sublet_allocate_for(channel->sender, sizeof *letter + message.size);
   if (letter == NULL) return SUBLET_FULL;
   letter->next = NULL;
   letter->size = message.size;
@@ -47,11 +47,13 @@ void sublet_mail_dequeue(sublet_mail_channel *channel) {
   sublet_letter *letter = channel->queue;
   channel->queue = letter->next;
   channel->used_bytes -= letter->size + SUBLET_MAIL_OVERHEAD_BYTES;
-  sublet_wipe_and_free(letter, sizeof *letter + letter->size);
+  sublet_release(letter);
 }
 
 int32_t sublet_mail_share(sublet_mail_channel *channel, sublet_bytes message) {
-  if (channel->shared == NULL) channel->shared = malloc(SUBLET_MAX_MAIL_BYTES);
+  if (channel->shared == NULL) {
+    channel->shared = sublet_allocate_for(channel->sender, SUBLET_MAX_MAIL_BYTES);
+  }
   if (channel->shared == NULL) return SUBLET_FULL;
   memcpy(channel->shared, message.bytes, message.size);
   channel->shared_size = message.size;
@@ -75,6 +77,6 @@ void sublet_mail_drop(sublet_mail_channel **link) {
   while (channel->queue != NULL) {
     sublet_mail_dequeue(channel);
   }
-  sublet_wipe_and_free(channel->shared, SUBLET_MAX_MAIL_BYTES);
-  free(channel);
+  sublet_release(channel->shared);
+  sublet_release(channel);
 }

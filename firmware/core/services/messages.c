@@ -17,7 +17,7 @@ static bool add(const sublet_request *request, sublet_entry *entry) {
   messages->is_idle = false;
   entry->at_us = sublet_now_us(request->device);
   const size_t slot = sublet_slot_of(request->device, request->task);
-  return sublet_outbox_add(&messages->outboxes[slot], entry);
+  return sublet_outbox_add(&messages->outboxes[slot], request->task, entry);
 }
 
 static int32_t publish(const sublet_request *request) {

@@ -53,7 +53,7 @@ typedef struct {
 } sublet_messages;
 
 /* False, and counted as a drop, if the outbox or the quota has no room. */
-bool sublet_outbox_add(sublet_outbox *outbox, const sublet_entry *entry);
+bool sublet_outbox_add(sublet_outbox *outbox, sublet_task *task, const sublet_entry *entry);
 
 /* Reads the entry at `offset`, and gives the next one's. */
 size_t sublet_outbox_read(const sublet_outbox *outbox, size_t offset, sublet_entry *entry);

@@ -1,6 +1,5 @@
 /* One task's entries that wait to be sent, and its quota. */
 #include "messages.h"
-#include <stdlib.h>
 #include <string.h>
 
 enum { ENTRY_COST_BYTES = 32 };
@@ -27,13 +26,13 @@ static void append(sublet_outbox *outbox, const void *bytes, size_t size) {
   outbox->size += size;
 }
 
-bool sublet_outbox_add(sublet_outbox *outbox, const sublet_entry *entry) {
+bool sublet_outbox_add(sublet_outbox *outbox, sublet_task *task, const sublet_entry *entry) {
   const header head = {entry->at_us, (uint32_t)strlen(entry->topic), entry->payload.size};
   const size_t size = sizeof head + head.topic_size + head.payload_size;
   const uint64_t full_us = sublet_max(outbox->quota_full_us, entry->at_us) + cost_us(outbox, entry);
   const bool fits =
       full_us <= entry->at_us + SUBLET_HOUR_US && outbox->size + size <= SUBLET_OUTBOX_BYTES;
-  if (fits && outbox->bytes == NULL) outbox->bytes = malloc(SUBLET_OUTBOX_BYTES);
+  if (fits && outbox->bytes == NULL) outbox->bytes = sublet_allocate_for(task, SUBLET_OUTBOX_BYTES);
   if (!fits || outbox->bytes == NULL) {
     count_drop(outbox);
     return false;
@@ -64,7 +63,7 @@ static void remove_oldest(sublet_outbox *outbox, size_t size) {
   memmove(outbox->bytes, outbox->bytes + size, outbox->size);
   sublet_wipe(outbox->bytes + outbox->size, size);
   if (outbox->size > 0) return;
-  free(outbox->bytes);
+  sublet_release(outbox->bytes);
   outbox->bytes = NULL;
 }
 

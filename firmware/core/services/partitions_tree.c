@@ -136,15 +136,20 @@ static int32_t start(const sublet_request *request) {
 }
 
 sublet_call_outcome sublet_serve_child_start(const sublet_request *request) {
-  return sublet_answer(request, start(request));
+  const uint64_t began_us = sublet_now_us(request->device);
+  const int32_t result = start(request);
+  sublet_bill_slow_work(request, began_us);
+  return sublet_answer(request, result);
 }
 
 sublet_call_outcome sublet_serve_child_stop(const sublet_request *request) {
   sublet_child *child = sublet_child_of_caller(request, request->arguments[0]);
   if (child == NULL) return sublet_answer(request, SUBLET_NOT_FOUND);
+  const uint64_t began_us = sublet_now_us(request->device);
   sublet_partitions *partitions = request->state;
   sublet_child_stop(request->device, request->task,
                     sublet_family_of(partitions, request->device, request->task), child);
+  sublet_bill_slow_work(request, began_us);
   partitions->has_news = true;
   return sublet_answer(request, 0);
 }

@@ -3,6 +3,7 @@
 #include "basics.h"
 #include "desired.h"
 #include "events.h"
+#include "seal.h"
 #include "services.h"
 #include <stdlib.h>
 #include <string.h>
@@ -56,8 +57,9 @@ static void open_vault(const sublet_request *request, sublet_vault *vault) {
   const uint64_t began_us = sublet_now_us(request->device);
   if (began_us < vault->retry_at_us) return;
   sublet_account *account = request->task->account;
-  if (vault->sealed.bytes != NULL)
+  if (vault->sealed.bytes != NULL) {
     vault->records = sublet_secrets_open(vault->sealed, account->task);
+  }
   sublet_bill_slow_work(request, began_us);
 
   if (vault->records.bytes != NULL) {
@@ -70,6 +72,8 @@ static void open_vault(const sublet_request *request, sublet_vault *vault) {
   if (account->has_refused_secrets) return;
   account->has_refused_secrets = true;
   sublet_event_add(request->device, SUBLET_EVENT_SECRETS_REFUSED, account, 0);
+  // The tenant's code runs on before the next chores do.
+  sublet_seal(request->device->retained);
 }
 
 static int32_t find(const sublet_request *request, const char *name, sublet_secret_use use,

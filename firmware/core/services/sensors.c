@@ -1,7 +1,6 @@
 /* The service: who subscribes to which sensor, and how they take their readings. */
 #include "sensors.h"
 #include "services.h"
-#include <stdlib.h>
 #include <string.h>
 
 /* As the SDK lays it out. WebAssembly and every supported chip are little-endian. */
@@ -31,7 +30,7 @@ static sublet_subscription **link_to(const sublet_request *request, uint32_t han
 static void drop(sublet_subscription **link) {
   sublet_subscription *subscription = *link;
   *link = subscription->next;
-  free(subscription);
+  sublet_release(subscription);
 }
 
 static size_t count_of(const sublet_sensors *sensors, const sublet_task *task) {
@@ -52,7 +51,7 @@ static int32_t subscribe(const sublet_request *request) {
   sublet_subscription **link = link_to(request, handle);
   if (*link == NULL) {
     if (count_of(request->state, request->task) == SUBLET_MAX_SUBSCRIPTIONS) return SUBLET_FULL;
-    *link = malloc(sizeof **link);
+    *link = sublet_allocate_for(request->task, sizeof **link);
     if (*link == NULL) return SUBLET_FULL;
     **link = (sublet_subscription){
         .task = request->task, .sandbox = request->caller, .sensor = handle - 1};

@@ -1,5 +1,6 @@
 #include "events.h"
 #include "basics.h"
+#include "seal.h"
 
 typedef struct {
   const char *name;
@@ -77,8 +78,8 @@ bool sublet_add_inventory_to_next_report(sublet_device *device) {
 
   sublet_epoch *epoch = &device->retained->epoch;
   epoch->owed_seq = epoch->inventory_seq = epoch->seq + 1;
-  // The chores seal what has changed.
-  device->chores_due_us = 0;
+  // A tenant's code may run before the next chores do.
+  sublet_seal(device->retained);
   return true;
 }
 

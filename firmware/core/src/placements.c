@@ -115,6 +115,7 @@ static void place(sublet_device *device, sublet_task *task, const sublet_desired
     task->wear_paid_at_us = task->account->wear_paid_at_us;
     task->wake_at_us = task->account->wake_at_us;
   }
+  task->allowance = &device->allowance;
   task->ordered_ban = wanted->ban;
   set_tier(task, &wanted->tier);
   // Starting afresh ends whatever an old grant allowed, and lets the program use a new one.
@@ -137,10 +138,19 @@ static void grant_memory(sublet_device *device, sublet_task *task, uint64_t *spa
   task->state = SUBLET_TASK_NO_MEMORY;
 }
 
+/* In equal parts, so that what one task hoards is not what another needs. */
+static void share_allowance(sublet_device *device, const sublet_desired *desired) {
+  const uint32_t bytes = device->boot->service_memory_bytes;
+  const uint64_t count = sublet_min((uint64_t)cJSON_GetArraySize(desired->tasks), SUBLET_MAX_TASKS);
+  device->allowance.most_bytes = bytes > 0 ? bytes : SIZE_MAX;
+  device->allowance.share_bytes = device->allowance.most_bytes / (size_t)sublet_max(count, 1);
+}
+
 void sublet_placements_apply(sublet_device *device, const sublet_desired *desired,
                              uint32_t previous_version) {
   sublet_ledger_book(device);
   remove_unwanted(device, desired);
+  share_allowance(device, desired);
 
   uint64_t spare_bytes = device->boot->task_memory_bytes;
   bool has_cleared_ban = false;

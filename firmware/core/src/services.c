@@ -69,7 +69,13 @@ void sublet_services_describe(const sublet_device *device, sublet_json *json) {
   sublet_json_close(json, ']');
 
   SUBLET_FOR_EACH_SERVICE(running, device) {
-    if (running->service->describe) running->service->describe(device, running->state, json);
+    if (running->service->describe == NULL) continue;
+    const size_t size_before = json->size;
+    running->service->describe(device, running->state, json);
+    // Usage matters more, and tenants decide how much there is to describe.
+    if (json->text == NULL || json->size <= SUBLET_FULL_REPORT_BYTES) continue;
+    json->size = size_before;
+    json->text[size_before] = '\0';
   }
 }
 

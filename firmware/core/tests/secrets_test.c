@@ -1,6 +1,7 @@
 #include "../services/secrets.h"
 #include "fake/flash.h"
 #include "fake/vaults.h"
+#include "seal.h"
 #include "services.h"
 #include <sanitizer/allocator_interface.h>
 #include <sanitizer/asan_interface.h>
@@ -176,6 +177,23 @@ static void a_sleeper_tells_of_a_refusal_once(void **state) {
   assert_int_equal(event_count("secrets_refused", "notary"), 1);
 }
 
+static bool was_sealed;
+
+static void read_site_and_check_the_seal(void) {
+  CALL(SUBLET_CALL_SECRET_READ, TEXT_AT(0, "site"), 64, 64);
+  was_sealed = sublet_is_sealed(world.device.retained);
+  CALL(SUBLET_CALL_SLEEP_MS, UINT32_MAX);
+}
+
+static void a_panic_after_a_refusal_would_find_retained_memory_sealed(void **state) {
+  (void)state;
+  script = read_site_and_check_the_seal;
+  order(TASK_WITH("notary", "standard", SCRIPTED, "\"secrets\":\"junk\","), "");
+  run_for(3 * SECOND);
+  assert_int_equal(event_count("secrets_refused", "notary"), 1);
+  assert_true(was_sealed);
+}
+
 static unsigned unwiped_blocks;
 
 static void ignore_malloc(const volatile void *block, size_t size) {
@@ -218,6 +236,7 @@ static void plain_text_is_wiped_and_is_never_in_flash_or_a_report(void **state) 
 
 int main(void) {
   const struct CMUnitTest tests[] = {
+      WORLD_TEST(a_panic_after_a_refusal_would_find_retained_memory_sealed),
       VAULT_TEST(the_wire_example_opens_and_its_keys_cannot_be_read),
       VAULT_TEST(a_blob_is_opened_once_for_each_boot_or_change_and_only_if_asked),
       VAULT_TEST(the_caller_pays_for_an_opening_that_outlasts_its_slice),

@@ -1,4 +1,5 @@
 #include "fake/server.h"
+#include "json_writer.h"
 
 enum { CALL_AWAIT = 88, CALL_SIGNAL = 89, CALL_OF_NO_SERVICE = 87 };
 
@@ -109,6 +110,32 @@ static void a_service_that_was_left_out_is_unavailable(void **state) {
   assert_string_equal(services->child->valuestring, "signals");
 }
 
+static void describe_too_much(const sublet_device *device, const void *state, sublet_json *json) {
+  (void)device, (void)state;
+  sublet_json_open(json, "wordy", '[');
+  for (unsigned count = 0; count < 2000; count++) {
+    sublet_json_text(json, NULL, "a few more bytes");
+  }
+  sublet_json_close(json, ']');
+}
+
+static void describe_briefly(const sublet_device *device, const void *state, sublet_json *json) {
+  (void)device, (void)state;
+  sublet_json_true(json, "brief");
+}
+
+static void a_description_that_would_overfill_a_report_is_left_out(void **state) {
+  (void)state;
+  static const sublet_service WORDY = {.name = "wordy", .describe = describe_too_much};
+  static const sublet_service TERSE = {.name = "brief", .describe = describe_briefly};
+  static const sublet_service *const BOTH[] = {&WORDY, &TERSE, NULL};
+  world.boot.services = BOTH;
+  reset_now(SUBLET_RESET_POWER_ON);
+  run_for(3 * SECOND);
+  assert_null(cJSON_GetObjectItem(server.inventory, "wordy"));
+  assert_true(cJSON_IsTrue(cJSON_GetObjectItem(server.inventory, "brief")));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       WORLD_TEST(a_woken_task_runs_at_once_and_the_caller_pays_for_the_call),
@@ -116,6 +143,7 @@ int main(void) {
       WORLD_TEST(only_a_change_of_grants_starts_a_program_afresh),
       WORLD_TEST(a_waiting_task_runs_again_after_deep_sleep),
       WORLD_TEST(a_service_that_was_left_out_is_unavailable),
+      WORLD_TEST(a_description_that_would_overfill_a_report_is_left_out),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

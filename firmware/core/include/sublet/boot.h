@@ -49,6 +49,8 @@ typedef struct {
   sublet_hardware hardware;
   /* What all tasks together may reserve, so that they cannot starve the network of heap. */
   uint32_t task_memory_bytes;
+  /* The same for their mail, files, outboxes and sensor queues. Zero sets no common limit. */
+  uint32_t service_memory_bytes;
   /* The most usage that a power cut can lose. Shorter wears the flash faster. */
   uint32_t snapshot_interval_ms;
   /* How long a new certificate, network or broker has to reach the server. */

@@ -100,6 +100,7 @@ typedef struct sublet_device {
   sublet_uplink uplink;
   sublet_update update;
   sublet_wake wake;
+  sublet_allowance allowance;
   /* It ends with an empty one. */
   sublet_running_service services[SUBLET_MAX_SERVICES + 1];
 } sublet_device;

@@ -24,6 +24,8 @@ enum {
   SUBLET_MAX_SNAPSHOTS = 16,
 
   SUBLET_MAX_INCOMING_BYTES = 40 * 1024,
+  /* Services add nothing that takes a report past this. A board cannot send one of over 16 KiB. */
+  SUBLET_FULL_REPORT_BYTES = 15 * 1024,
   /* Of an image, in one message. Whole flash sectors. */
   SUBLET_CHUNK_BYTES = 16 * 1024,
   SUBLET_MAX_KEPT_BYTES = 32,

@@ -84,6 +84,15 @@ sublet_call_outcome sublet_trap_caller(const sublet_request *request, sublet_tra
 /* For work that has just ended. The caller pays even for the part that ran past its slice. */
 void sublet_bill_slow_work(const sublet_request *request, uint64_t began_us);
 
+/*
+ * Heap that is held for a task, within its share of `service_memory_bytes`, or NULL. It must be
+ * released by the end of `remove_task`.
+ */
+void *sublet_allocate_for(sublet_task *task, size_t size);
+
+/* Wipes and frees that. It accepts NULL. */
+void sublet_release(void *bytes);
+
 /* Puts the task to sleep, unbilled. Answers SUBLET_NOTHING once `timeout_ms` has passed in all. */
 sublet_call_outcome sublet_wait(const sublet_request *request, uint32_t timeout_ms);
 

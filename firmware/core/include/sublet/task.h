@@ -48,6 +48,13 @@ typedef struct {
   uint32_t used_us;
 } sublet_turn;
 
+/* The heap that services may hold for all tasks, and for each. */
+typedef struct {
+  size_t most_bytes;
+  size_t share_bytes;
+  size_t held_bytes;
+} sublet_allowance;
+
 struct sublet_device;
 
 typedef struct sublet_task {
@@ -73,6 +80,9 @@ typedef struct sublet_task {
   /* From malloc: strings, one after another. NULL if it has none. */
   char *grants;
   uint32_t grants_size;
+  /* The device's, and how much of it services hold for this task. */
+  sublet_allowance *allowance;
+  size_t held_bytes;
 
   uint64_t banned_until_us;
   uint64_t wake_at_us;

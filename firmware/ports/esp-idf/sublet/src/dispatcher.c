@@ -60,6 +60,7 @@ void sublet_esp_start_with(sublet_hardware hardware) {
       .services = sublet_image_services,
       .hardware = hardware,
       .task_memory_bytes = CONFIG_SUBLET_TASK_MEMORY_KIB * 1024,
+      .service_memory_bytes = CONFIG_SUBLET_SERVICE_MEMORY_KIB * 1024,
       .snapshot_interval_ms = CONFIG_SUBLET_SNAPSHOT_INTERVAL_S * 1000,
       .trial_ms = SUBLET_USUAL_TRIAL_MS,
       .image_trial_ms = SUBLET_USUAL_IMAGE_TRIAL_MS,
