@@ -8,7 +8,7 @@ export interface Concern {
   tone: Tone;
   action?: {
     label: string;
-    to: '/holds' | '/devices' | '/month-end' | '/programs' | '/invoices';
+    to: '/grants' | '/holds' | '/devices' | '/month-end' | '/programs' | '/invoices';
     search?: Record<string, string>;
   };
 }
