@@ -114,6 +114,18 @@ test("another tenant's task is a peer only while both an operator and that tenan
   await decide(bob, grant, 'decline');
 });
 
+test('a tenant that withdraws is not joined again through its own open request', async () => {
+  await addTask('left', 'ann-co');
+  await addTask('right', 'bob-co');
+  await run('left', 'peer:right');
+  await run('right', 'peer:left');
+  const joined = await decide(bob, await approve('left', 'peer:right'), 'agree');
+  const open = await approve('right', 'peer:left');
+
+  await decide(bob, joined, 'withdraw');
+  expect(await statusOf(ann, open, 'agree')).toBe(409);
+});
+
 test('until it agrees, a task that exists looks just like one that does not', async () => {
   await addTask('curious', 'ann-co');
   await addTask('real', 'bob-co');

@@ -8,7 +8,7 @@ import { repositoryRoot } from '@sublet/infra/system/host';
 import { addMonths } from '@sublet/schemas/months';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startApp } from '../support/app.ts';
-import { createBrowser } from '../support/people.ts';
+import { addUser, createBrowser } from '../support/people.ts';
 
 const PATIENT = { timeout: 240_000, interval: 200 };
 const HOUR_MS = 3_600_000;
@@ -130,9 +130,19 @@ async function expectVirtualDevicesRunning() {
       'demo-checksum running 3',
       'demo-moving-average running 3',
       'demo-moving-average uploaded 0',
+      'demo-neighbour running 3',
       'demo-thermostat running 3',
       'demo-wake-counter running 1',
+      'demo-witness running 3',
     ]);
+
+  const { createToken } = await addUser(app, 'tenant', 'demo-airwatch');
+  const { api } = await createToken();
+  const stamped = async () => (await api.get('/tasks/demo-witness/messages?topic=stamped')).items;
+  await expect.poll(stamped, PATIENT).not.toEqual([]);
+  expect((await api.get('/grants?state=awaiting_peer')).items).toMatchObject([
+    { task: 'demo-neighbour' },
+  ]);
 }
 
 const releases = async () => (await app.api.get('/releases')).items;

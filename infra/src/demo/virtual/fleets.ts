@@ -9,6 +9,11 @@ export interface VirtualTask {
   /** In AssemblyScript, so that the demo needs no clang. */
   approved: ExampleName;
   waiting?: ExampleName;
+  memoryBytes?: number;
+  /** Those of its needs that the demo approves. The rest wait for the operator. */
+  granted?: string[];
+  /** The name of a MAC key to make for it. */
+  macKey?: string;
 }
 
 export interface VirtualFleet {
@@ -39,6 +44,23 @@ export const VIRTUAL_FLEETS: VirtualFleet[] = [
       },
       { id: 'demo-checksum', tenant: 'demo-kerbside', tier: 'priority', approved: 'checksum' },
       { id: 'demo-thermostat', tenant: 'demo-gridsense', tier: 'deadline', approved: 'control' },
+      {
+        id: 'demo-witness',
+        tenant: 'demo-airwatch',
+        tier: 'standard',
+        approved: 'witness',
+        memoryBytes: 4096,
+        granted: ['sensor:temperature', 'service:mac'],
+        macKey: 'stamp',
+      },
+      {
+        id: 'demo-neighbour',
+        tenant: 'demo-kerbside',
+        tier: 'standard',
+        approved: 'neighbour',
+        memoryBytes: 4096,
+        granted: ['service:mac', 'peer:demo-witness'],
+      },
     ],
   },
   {
