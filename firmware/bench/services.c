@@ -27,10 +27,10 @@ typedef struct {
   const char *name;
   /* The answerer takes part only in round trips. */
   enum { IN_BOTH, IN_ASKER, IN_DISPATCHER } place;
-  void (*operation)(size_t slot);
   uint32_t count;
   uint32_t call;
   uint32_t size;
+  void (*operation)(size_t slot);
 } bench_case;
 
 static sublet_device device;
@@ -147,26 +147,28 @@ static void call_trusted_afresh(size_t slot) {
   call_trusted(slot);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is joined to another literal.
 #define MAIL(name, call, size)                                                                     \
-  { name #size, IN_BOTH, pass_mail, 500, call, size }
+  { name #size, IN_BOTH, 500, call, size, pass_mail }
+// NOLINTEND(bugprone-macro-parentheses)
 #define MAIL_SIZES(name, call) MAIL(name, call, 32), MAIL(name, call, 128), MAIL(name, call, 512)
 
 static const bench_case CASES[] = {
-    {"pointer", IN_BOTH, pass_pointer, 500, 0, 0},
-    {"pointerByCall", IN_BOTH, pass_pointer, 500, CALL_PASS, 0},
+    {"pointer", IN_BOTH, 500, 0, 0, pass_pointer},
+    {"pointerByCall", IN_BOTH, 500, CALL_PASS, 0, pass_pointer},
     MAIL_SIZES("queued", SUBLET_CALL_MAIL_SEND),
     MAIL_SIZES("singleCopy", SUBLET_CALL_MAIL_HAND),
     MAIL_SIZES("shared", SUBLET_CALL_MAIL_SHARE),
-    {"storeWrite", IN_DISPATCHER, store_unchecked, 20, 0, 0},
-    {"flashWrite", IN_ASKER, use_flash_file, 20, SUBLET_CALL_FILE_WRITE, 0},
-    {"storeRead", IN_DISPATCHER, load_unchecked, 500, 0, 0},
-    {"flashRead", IN_ASKER, use_flash_file, 500, SUBLET_CALL_FILE_READ, 0},
-    {"ramWrite", IN_ASKER, use_ram_file, 500, SUBLET_CALL_FILE_WRITE, 0},
-    {"ramRead", IN_ASKER, use_ram_file, 500, SUBLET_CALL_FILE_READ, 0},
-    {"macKept", IN_ASKER, call_trusted, 500, SUBLET_CALL_MAC, 32},
-    {"macAfresh", IN_ASKER, call_trusted_afresh, 500, SUBLET_CALL_MAC, 32},
-    {"signKept", IN_ASKER, call_trusted, 50, SUBLET_CALL_SIGN, 32},
-    {"signAfresh", IN_ASKER, call_trusted_afresh, 50, SUBLET_CALL_SIGN, 32},
+    {"storeWrite", IN_DISPATCHER, 20, 0, 0, store_unchecked},
+    {"flashWrite", IN_ASKER, 20, SUBLET_CALL_FILE_WRITE, 0, use_flash_file},
+    {"storeRead", IN_DISPATCHER, 500, 0, 0, load_unchecked},
+    {"flashRead", IN_ASKER, 500, SUBLET_CALL_FILE_READ, 0, use_flash_file},
+    {"ramWrite", IN_ASKER, 500, SUBLET_CALL_FILE_WRITE, 0, use_ram_file},
+    {"ramRead", IN_ASKER, 500, SUBLET_CALL_FILE_READ, 0, use_ram_file},
+    {"macKept", IN_ASKER, 500, SUBLET_CALL_MAC, 32, call_trusted},
+    {"macAfresh", IN_ASKER, 500, SUBLET_CALL_MAC, 32, call_trusted_afresh},
+    {"signKept", IN_ASKER, 50, SUBLET_CALL_SIGN, 32, call_trusted},
+    {"signAfresh", IN_ASKER, 50, SUBLET_CALL_SIGN, 32, call_trusted_afresh},
 };
 enum { CASE_COUNT = sizeof CASES / sizeof *CASES };
 

@@ -150,8 +150,9 @@ test('until it agrees, a task that exists looks just like one that does not', as
       const items = await list(ann, `task=curious&${filter}`);
       view.push(items.filter(({ id }) => id === grant.id).map(({ id, need, ...rest }) => rest));
     }
-    for (const verb of ['agree', 'decline', 'withdraw'])
+    for (const verb of ['agree', 'decline', 'withdraw']) {
       view.push(await statusOf(ann, grant, verb));
+    }
     return view;
   }
   const expectAlike = async () => expect(await viewOf(real)).toEqual(await viewOf(unreal));

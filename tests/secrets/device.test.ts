@@ -104,8 +104,9 @@ test('a program reads its secret, follows a change and loses it, and the value i
     const { items, devices } = await call(200, 'GET', '/tasks/reader/secrets');
     expect([items[0].confirmedCount, devices.pending]).toEqual([1, 0]);
   });
-  for (const part of ['desired', 'state', 'timeline'])
+  for (const part of ['desired', 'state', 'timeline']) {
     await call(200, 'GET', `/devices/vault/${part}`);
+  }
   await call(200, 'GET', '/audit');
 
   const pgDump = (await findPrograms())('pg_dump');

@@ -93,7 +93,7 @@ static bool hmac(const uint8_t *key, size_t key_size, const uint8_t *message, si
 }
 
 /* HKDF (RFC 5869) of the shared secret. For one block of output that is two HMACs. */
-static bool derive_key(const sublet_public_key *sender, uint8_t key[SUBLET_KEY_BYTES]) {
+static bool derive_key(const sublet_public_key *sender, uint8_t derived[SUBLET_KEY_BYTES]) {
   static const uint8_t INFO_AND_BLOCK_NUMBER[] = "sublet secrets v1\x01";
   uint8_t shared[SUBLET_KEY_BYTES];
   uint8_t extracted[SUBLET_SHA256_BYTES];
@@ -101,7 +101,7 @@ static bool derive_key(const sublet_public_key *sender, uint8_t key[SUBLET_KEY_B
       sublet_port_agree(sender, shared) &&
       hmac(sender->point, sizeof sender->point, shared, sizeof shared, extracted) &&
       hmac(extracted, sizeof extracted, INFO_AND_BLOCK_NUMBER, sizeof INFO_AND_BLOCK_NUMBER - 1,
-           key);
+           derived);
   sublet_wipe(shared, sizeof shared);
   sublet_wipe(extracted, sizeof extracted);
   return is_derived;

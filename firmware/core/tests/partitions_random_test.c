@@ -12,8 +12,8 @@ typedef struct node {
   /* NULL if the node is free. */
   const char *task;
   struct node *parent;
-  int32_t handle;
   uint8_t *memory;
+  int32_t handle;
   uint32_t size;
   uint32_t rights;
   uint32_t depth;
@@ -26,9 +26,11 @@ static unsigned ended_in_model;
 static unsigned ended_on_device;
 static unsigned starts_at_depth[SUBLET_MAX_CHILD_DEPTH + 1];
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `each` is the name of a variable.
 #define FOR_EACH_NODE(each)                                                                        \
   for (node *each = nodes; each < nodes + MAX_NODES; each++)                                       \
     if (each->task != NULL)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static uint32_t below(uint32_t limit) {
   seed = seed * 1664525U + 1013904223U;
@@ -113,7 +115,7 @@ static void try_start(node *self) {
   char list[64] = "";
   for (uint32_t index = 0; index < RIGHT_COUNT; index++) {
     if ((child.rights >> index & 1U) == 0) continue;
-    snprintf(list + strlen(list), sizeof list - strlen(list), "%s ", RIGHTS[index]);
+    (void)snprintf(list + strlen(list), sizeof list - strlen(list), "%s ", RIGHTS[index]);
   }
 
   const int32_t refusal = refusal_of(&child);

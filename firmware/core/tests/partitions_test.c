@@ -120,7 +120,7 @@ static void a_fault_goes_to_the_parent_and_bans_nobody(void **state) {
   assert_int_equal(event_count("crash", NULL), 0);
 }
 
-static void run_one_child(void) {
+static void run_one(void) {
   run_child(start_child("script", "children", FIRST_BLOCK, 1024), SECOND);
 }
 
@@ -130,14 +130,14 @@ static void flood(void) {
 
 static void a_flood_from_a_child_stops_the_whole_task(void **state) {
   (void)state;
-  begin(run_one_child, flood, FAMILY);
+  begin(run_one, flood, FAMILY);
   run_for(SECOND / 2);
   assert_false(has_finished);
   assert_int_equal(ended_sandboxes, 2);
   assert_true(world.device.scheduler.tasks[0].banned_until_us > 0);
 }
 
-static void poll_a_child(void) {
+static void keep_polling(void) {
   const int32_t child = start_child("script", "", FIRST_BLOCK, 512);
   const uint64_t began_us = world.now_us;
   assert_int_equal(run_child(child, MS), SUBLET_CHILD_SLEEPING);
@@ -163,7 +163,7 @@ static void sleep_and_wait(void) {
 
 static void a_child_that_sleeps_or_waits_does_not_hold_up_its_parent(void **state) {
   (void)state;
-  play(poll_a_child, sleep_and_wait, FAMILY);
+  play(keep_polling, sleep_and_wait, FAMILY);
 }
 
 static void go_deeper(void) {
@@ -225,7 +225,7 @@ static void a_task_has_only_its_own_programs_and_its_own_stack(void **state) {
 
 static void revoking_a_child_program_starts_the_task_afresh(void **state) {
   (void)state;
-  play(run_one_child, go_deeper, FAMILY);
+  play(run_one, go_deeper, FAMILY);
   order(FAMILY, "");
   run_for(SECOND);
   assert_int_equal(cJSON_GetArraySize(reported_children()), 3);

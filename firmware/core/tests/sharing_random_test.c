@@ -260,7 +260,8 @@ static void start_or_stop_child(void) {
   }
   if (who.sandbox == NULL) return;
 
-  const unsigned rights = (below(128) | below(128)) & (below(4) > 0 ? parent->rights : 127);
+  const unsigned some = below(128);
+  const unsigned rights = (some | below(128)) & (below(4) > 0 ? parent->rights : 127);
   char list[TEXT_SIZE] = "";
   for (size_t bit = 0, length = 0; bit < 7; bit++, length = strlen(list)) {
     if (rights >> bit & 1) (void)snprintf(list + length, sizeof list - length, "%s ", RIGHTS[bit]);

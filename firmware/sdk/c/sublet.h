@@ -132,12 +132,12 @@ static inline void sublet_log_number(const char *label, int64_t number) {
 }
 
 #include "sublet/device_calls.h"
-#include "sublet/messages.h"
-#include "sublet/partitions.h"
-#include "sublet/sensors.h"
-#include "sublet/secrets.h"
-#include "sublet/trusted.h"
 #include "sublet/files.h"
 #include "sublet/mailboxes.h"
+#include "sublet/messages.h"
+#include "sublet/partitions.h"
+#include "sublet/secrets.h"
+#include "sublet/sensors.h"
+#include "sublet/trusted.h"
 
 #endif

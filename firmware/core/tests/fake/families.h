@@ -9,7 +9,7 @@ extern const sublet_service sublet_partitions_service;
 
 #define CHILD(name, program)                                                                       \
   "{\"name\":\"" name "\",\"programs\":[\"" NOT_IN_IMAGE "\",\"" program "\"],\"stackBytes\":"     \
-                                                                         "1024}"
+  "1024}"
 
 /* Each child takes 4,096 of `child_stack_bytes`. */
 #define PARENT(name, children, child_stack_bytes)                                                  \

@@ -49,6 +49,7 @@ SUBLET_HOST_CALL("memory_bytes") size_t sublet_memory_bytes(void);
 
 /* In a child, the last `size` bytes of its block, where its parent can leave work for it. */
 static inline void *sublet_end_of_block(size_t size) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): in WebAssembly an address is an offset from zero.
   return (void *)(sublet_memory_bytes() - size);
 }
 

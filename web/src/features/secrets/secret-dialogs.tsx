@@ -66,8 +66,9 @@ export function SetSecretDialog({ task, replaces, takenNames = [], onClose }: Se
       const { name } = draft;
       // It becomes part of the path, where an empty name or dots would mean another route.
       if (/^\.*$/.test(name)) throw refuseField('name', 'give it a name');
-      if (takenNames.includes(name))
+      if (takenNames.includes(name)) {
         throw refuseField('name', 'is taken; replace that one instead');
+      }
       const params = { path: { id: task.id, name } };
       await unwrap(api.PUT('/tasks/{id}/secrets/{name}', { params, body: bodyOf(draft) }));
       toast(`Saved ${name}.`);
