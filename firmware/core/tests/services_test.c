@@ -121,7 +121,8 @@ static void describe_too_much(const sublet_device *device, const void *state, su
 
 static void describe_briefly(const sublet_device *device, const void *state, sublet_json *json) {
   (void)device, (void)state;
-  sublet_json_true(json, "brief");
+  sublet_json_open(json, "calls", '[');
+  sublet_json_close(json, ']');
 }
 
 static void a_description_that_would_overfill_a_report_is_left_out(void **state) {
@@ -133,7 +134,7 @@ static void a_description_that_would_overfill_a_report_is_left_out(void **state)
   reset_now(SUBLET_RESET_POWER_ON);
   run_for(3 * SECOND);
   assert_null(cJSON_GetObjectItem(server.inventory, "wordy"));
-  assert_true(cJSON_IsTrue(cJSON_GetObjectItem(server.inventory, "brief")));
+  assert_true(cJSON_IsArray(cJSON_GetObjectItem(server.inventory, "calls")));
 }
 
 int main(void) {

@@ -97,6 +97,8 @@ export function startJobRunner(services: Services, tasks: Task[]): Running {
       ...connection,
       concurrency: CONCURRENT_JOBS,
       noHandleSignals: true,
+      // Unbatched, nothing awaits the record of a job's end, and its failure would end the process.
+      preset: { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0 } },
       parsedCronItems: scheduleOf(tasks),
       taskList: handlersOf(tasks, busyWorkers),
     });
