@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
+import { glanceAtEpoch } from '../ingest/decode.ts';
 import { needlessAmong } from './surplus.ts';
 
 function message(channel, content, deviceId = 'a') {
   const payload = JSON.stringify(content);
-  return { deviceId, channel, payload, sizeBytes: payload.length, receivedAtMs: 0 };
+  const likelyEpoch = glanceAtEpoch(payload);
+  return { deviceId, channel, payload, sizeBytes: payload.length, receivedAtMs: 0, likelyEpoch };
 }
 
 const report = (epoch, seq, deviceId = 'a') =>

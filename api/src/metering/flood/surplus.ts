@@ -1,4 +1,4 @@
-import { decode, glanceAtEpoch, type Message } from '../ingest/decode.ts';
+import { decode, type Message } from '../ingest/decode.ts';
 
 const LIKELY_SEQ = /"seq"\s*:\s*(\d+)/;
 
@@ -23,7 +23,7 @@ export function needlessAmong<M extends Message>(surplus: readonly M[]): Set<M> 
 
   /** Spares decoding nearly all of a flood. */
   function looksCovered(message: Message): boolean {
-    const newer = needed.get(`${message.deviceId}/epoch/${glanceAtEpoch(message.payload) ?? ''}`);
+    const newer = needed.get(`${message.deviceId}/epoch/${message.likelyEpoch ?? ''}`);
     return newer !== undefined && Number(LIKELY_SEQ.exec(message.payload)?.[1]) <= newer.rank;
   }
 
