@@ -9,11 +9,13 @@ const DOMAINS = [
   'metering',
   'messages',
   'billing',
+  'evidence',
   'releases',
   'secrets',
   'control',
   'programs',
   'rollouts',
+  'attestation',
   'alerts',
   'operations',
 ];

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { grant, MAX_GRANTS, serviceName } from '../grants.ts';
 import { id, programId } from '../ids.ts';
 import { MAX_CHILD_PROGRAMS } from '../partitions.ts';
+import { challenge } from './signed.ts';
 import { updateOffer } from './update.ts';
 
 const whole = z.int().min(0);
@@ -92,5 +93,6 @@ export const desired = z.object({
   }),
   connection: desiredConnection.optional(),
   update: updateOffer.optional(),
+  attest: challenge.optional().meta({ description: 'Answer each new nonce once.' }),
 });
 export type Desired = z.infer<typeof desired>;

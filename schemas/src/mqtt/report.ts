@@ -1,6 +1,13 @@
 import { z } from 'zod';
 import { id, programId } from '../ids.ts';
 import { advisory, health, inventory } from './diagnosis.ts';
+import {
+  attestation,
+  MAX_SIGNED_TASKS,
+  type ReceiptFacts,
+  type ReportedReceipt,
+  reportedReceipt,
+} from './signed.ts';
 
 export const MAX_MESSAGE_BYTES = 64 * 1024;
 export const MAX_TASK_ENTRIES = 64;
@@ -69,8 +76,36 @@ export const report = z.object({
   final: z.boolean().nullish(),
   health: advisory(health),
   inventory: advisory(inventory),
+  receipts: advisory(z.array(reportedReceipt).max(MAX_SIGNED_TASKS)),
+  attestation: advisory(attestation),
 });
 export type Report = z.infer<typeof report>;
+
+/** What a receipt in this report is a signature of. */
+export function receiptFactsIn(
+  device: string,
+  { epoch, seq, time, tasks }: Pick<Report, 'epoch' | 'seq' | 'time' | 'tasks'>,
+  { task, program }: Omit<ReportedReceipt, 'signature'>,
+): ReceiptFacts {
+  const tiers = tasks
+    .filter((entry) => entry.task === task)
+    .map(({ tier, ticks, slices, preemptions }) => ({
+      tier,
+      ticks,
+      slices: slices ?? 0,
+      preemptions: preemptions ?? 0,
+    }));
+  const isTimeKnown = time != null && Number.isSafeInteger(time) && time > 0;
+  return {
+    device,
+    epoch,
+    seq,
+    time: isTimeKnown ? time : 0,
+    task,
+    program: program ?? null,
+    tiers,
+  };
+}
 
 export const ack = z.object({ epoch: deviceToken, seq: counter });
 export type Ack = z.infer<typeof ack>;

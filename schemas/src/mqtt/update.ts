@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { imageDigest } from './diagnosis.ts';
+import { signature } from './signed.ts';
 
 const whole = z.int().min(0);
 
@@ -24,10 +25,7 @@ export function releaseStatement(facts: ReleaseFacts): string {
 
 export const updateOffer = releaseFacts.extend({
   attempt: whole.meta({ description: 'Higher for each try. One that failed is not tried again.' }),
-  signature: z
-    .string()
-    .regex(/^[0-9a-f]{128}$/)
-    .meta({ description: 'ECDSA with P-256 and SHA-256: R and S in hex.' }),
+  signature,
 });
 export type UpdateOffer = z.infer<typeof updateOffer>;
 
