@@ -5,6 +5,7 @@ import { queueMail } from '@sublet/api/platform/mail/outbox';
 import { deliverWebhook } from '@sublet/api/webhooks/deliver';
 import { emitEvent } from '@sublet/api/webhooks/emit';
 import { post } from '@sublet/api/webhooks/post';
+import { DAY_MS } from '@sublet/schemas/durations';
 import { eventType } from '@sublet/schemas/http/webhooks';
 import { Webhook } from 'standardwebhooks';
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
@@ -12,8 +13,6 @@ import { addLease } from '../billing/lease.ts';
 import { startApp } from '../support/app.ts';
 import { startSmtp } from '../support/smtp.ts';
 import { startReceiver } from './receiver.ts';
-
-const DAY_MS = 86_400_000;
 
 let app, smtp, receiver, hook;
 

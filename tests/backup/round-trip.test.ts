@@ -2,6 +2,7 @@ import { readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { loadState } from '@sublet/infra/stack/state';
 import { freePort } from '@sublet/infra/system/ports';
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
 import { expect, test } from 'vitest';
 import { addLease } from '../billing/lease.ts';
@@ -9,7 +10,6 @@ import { createClient } from '../support/client.ts';
 import { newDataDir, processesOf, start, sublet } from '../support/command.ts';
 import { connectDevice } from '../support/device.ts';
 
-const HOUR_MS = 3_600_000;
 const PASSPHRASE = 'correct horse battery stäple';
 
 async function startOn(dataDir, flags = []) {

@@ -1,7 +1,6 @@
+import { HOUR_MS } from '@sublet/schemas/durations';
 import type { App } from '../support/app.ts';
 import { connectDevice, type Credentials } from '../support/device.ts';
-
-const HOUR_MS = 3_600_000;
 
 export interface Lease {
   tenant: string;

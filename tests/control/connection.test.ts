@@ -6,12 +6,12 @@ import {
   MAX_LIST_ENTRIES_FOR_TIDYING,
 } from '@sublet/api/control/connection/upkeep';
 import { loadAuthority } from '@sublet/api/pki/authority';
+import { DAY_MS } from '@sublet/schemas/durations';
 import { sql } from 'kysely';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startApp } from '../support/app.ts';
 import { addListeningDevice } from './fixture.ts';
 
-const DAY_MS = 86_400_000;
 const wifi = { ssid: 'Café 5G', password: 'correct horse battery' };
 const brokerUrl = 'mqtts://new.example.com:8883';
 const firmware = { chip: 'esp32s3', version: '1.0', digest: 'ab'.repeat(32) };

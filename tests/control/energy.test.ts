@@ -1,6 +1,7 @@
 import { readDeviceEnergy } from '@sublet/api/control/energy/read';
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { addDevice, addTasks, HOUR_MS, report } from '../metering/fixture.ts';
+import { addDevice, addTasks, report } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
 import { addUser } from '../support/people.ts';
 

@@ -1,5 +1,6 @@
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { addTasks, HOUR_MS, report } from '../metering/fixture.ts';
+import { addTasks, report } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
 import { addListeningDevice } from './fixture.ts';
 import { NO_NOTICES, noticesTo } from './notices.ts';

@@ -1,7 +1,8 @@
 import { moveTaskToTier } from '@sublet/api/control/tiers/move';
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { addMonths, endOfMonth, monthOf, startOfMonth } from '@sublet/schemas/months';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { addTasks, HOUR_MS, report } from '../metering/fixture.ts';
+import { addTasks, report } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
 import { addUser } from '../support/people.ts';
 import { addListeningDevice } from './fixture.ts';

@@ -1,6 +1,7 @@
 import { expect, type Page } from '@playwright/test';
 import { DeviceConnection } from '@sublet/infra/simulator/connection';
 import { Rig } from '@sublet/infra/simulator/rig';
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { monthOf } from '@sublet/schemas/months';
 import { button, confirm, expectAccessible, report, row, signIn, test } from './fixtures.ts';
 
@@ -8,7 +9,6 @@ import { button, confirm, expectAccessible, report, row, signIn, test } from './
 
 test.use({ installation: 'bans' });
 
-const HOUR_MS = 3_600_000;
 const rigs: Rig[] = [];
 
 test.afterEach(() => Promise.all(rigs.splice(0).map(({ connection }) => connection.close())));

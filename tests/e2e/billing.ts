@@ -1,8 +1,8 @@
 import { expect, type Page } from '@playwright/test';
+import { DAY_MS } from '@sublet/schemas/durations';
 import { addMonths, monthOf, startOfMonth } from '@sublet/schemas/months';
 
 const PASSWORD = 'a long demo password';
-const DAY_MS = 86_400_000;
 
 export const lastMonth = addMonths(monthOf(new Date()), -1);
 

@@ -4,11 +4,11 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { freePort } from '@sublet/infra/system/ports';
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { createClient } from '../support/client.ts';
 import { connectDevice } from '../support/device.ts';
 
 const COMMAND = join(import.meta.dirname, '../../infra/bin/sublet.mjs');
-const HOUR_MS = 3_600_000;
 
 function untilReady(child): Promise<string> {
   return new Promise((resolve, reject) => {

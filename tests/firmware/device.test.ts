@@ -1,12 +1,12 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { freePort, LOOPBACK } from '@sublet/infra/system/ports';
+import { DAY_MS } from '@sublet/schemas/durations';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { countedTicks } from '../metering/fixture.ts';
 import { FAULTY, keeper, spinner, worker } from './device-programs.ts';
 import { eventually, startRig } from './fixture.ts';
 
-const DAY_MS = 86_400_000;
 const BRIEF_SLICE_MS = 50;
 const TURN_MS = { air: 1, noise: 2, soil: 3 };
 

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { readPayload } from '@sublet/api/releases/rules/image';
 import { readRelease, signImage } from '@sublet/api/releases/rules/release-file';
 import { CRASH_AT_BOOT } from '@sublet/infra/firmware/build-linux';
+import { DAY_MS } from '@sublet/schemas/durations';
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { countedTicks } from '../metering/fixture.ts';
@@ -13,7 +14,6 @@ import { FAULTY, worker } from './device-programs.ts';
 import { eventually, startRig } from './fixture.ts';
 import { startRogueServer } from './rogue-server.ts';
 
-const DAY_MS = 86_400_000;
 const CHECKPOINT_BYTES = 128 * 1024;
 const SECURITY_VERSION = 2;
 const key = newKey();

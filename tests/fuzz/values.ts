@@ -1,3 +1,4 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import fc from 'fast-check';
 import type { Dice } from './dice.ts';
 import { type ApiDocument, resolve, type Schema } from './document.ts';
@@ -15,7 +16,6 @@ export interface Source {
   fullness: number;
 }
 
-const DAY_MS = 86_400_000;
 const ORDINARY = [
   '1',
   '2',

@@ -1,4 +1,5 @@
 import { evaluateBudgetAlerts } from '@sublet/api/alerts/evaluate';
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { connectDevice, type Credentials } from '../support/device.ts';
 import { addCustomer, termsWith, unit } from '../pricing/fixture.ts';
 import { approved, upload } from '../programs/fixture.ts';
@@ -10,7 +11,6 @@ import { addUser, invite, PASSWORD } from '../support/people.ts';
 
 const TENANT = 'acme';
 const TASK = 'acme-task';
-const HOUR_MS = 3_600_000;
 
 async function create(api: Client, path: string, body?: unknown): Promise<string> {
   return ((await api.post(path, body)) as { id: string }).id;

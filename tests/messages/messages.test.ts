@@ -2,11 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { startApi } from '@sublet/api/api';
 import { applyRetention } from '@sublet/api/operations/retention/job';
 import { openSession } from '@sublet/api/platform/database';
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { sql } from 'kysely';
 import { Webhook } from 'standardwebhooks';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startReceiver } from '../alerts/receiver.ts';
-import { addDevice, HOUR_MS, report } from '../metering/fixture.ts';
+import { addDevice, report } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
 import { addTenants, addUser } from '../support/people.ts';
 

@@ -1,7 +1,6 @@
 import type { App } from '../support/app.ts';
 import { connectDevice, type Credentials } from '../support/device.ts';
 
-export const HOUR_MS = 3_600_000;
 export const ALL_TIME = 'from=2020-01-01T00:00:00Z&to=2100-01-01T00:00:00Z';
 
 /** A tenant named after each task, with that task on the standard tier. */
@@ -43,3 +42,5 @@ export async function countedTicks(app: App, filter: string): Promise<number> {
   const usage = (await app.api.get(`/usage?${ALL_TIME}&${filter}`)) as { total: { ticks: string } };
   return Number(usage.total.ticks);
 }
+
+export { HOUR_MS } from '@sublet/schemas/durations';

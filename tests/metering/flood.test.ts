@@ -1,13 +1,14 @@
 import { evaluateAlerts } from '@sublet/api/alerts/evaluate';
 import { FloodGuard } from '@sublet/api/metering/flood/guard';
 import { BURST_MESSAGES } from '@sublet/api/metering/rules/flood';
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
 import { sql } from 'kysely';
 import { pino } from 'pino';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { type App, startApp } from '../support/app.ts';
 import { floodUntilCutOff } from '../support/flooder.ts';
-import { addDevice, addTasks, countedTicks, HOUR_MS, report } from './fixture.ts';
+import { addDevice, addTasks, countedTicks, report } from './fixture.ts';
 
 let app: App;
 beforeAll(async () => {

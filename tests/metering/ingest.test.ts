@@ -1,10 +1,11 @@
 import { arrivals, highestTotal, TASKS } from '@sublet/api/metering/rules/history.fixture';
 import { foldJournals } from '@sublet/api/metering/store/rollups';
+import { HOUR_MS } from '@sublet/schemas/durations';
 import fc from 'fast-check';
 import { sql } from 'kysely';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startApp } from '../support/app.ts';
-import { addDevice, addTasks, ALL_TIME, countedTicks, HOUR_MS, report } from './fixture.ts';
+import { addDevice, addTasks, ALL_TIME, countedTicks, report } from './fixture.ts';
 
 let app;
 beforeAll(async () => {

@@ -1,9 +1,10 @@
 import { foldJournals } from '@sublet/api/metering/store/rollups';
 import { isTaskInScope } from '@sublet/api/platform/queries';
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { sql } from 'kysely';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startApp } from '../support/app.ts';
-import { addDevice, addTasks, ALL_TIME, HOUR_MS, report } from './fixture.ts';
+import { addDevice, addTasks, ALL_TIME, report } from './fixture.ts';
 
 // Ten days of steady use around the change to summer time, at 1,000 and 10 ticks an hour.
 const START_MS = Date.parse('2026-03-25T00:00:00Z');

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { openSession } from '@sublet/api/platform/database';
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
 import { queryOnce } from '@sublet/infra/stack/database';
 import { startTemporaryStack } from '@sublet/infra/stack/temporary';
@@ -9,7 +10,6 @@ import { connectDevice } from '../support/device.ts';
 import { freeze } from '../support/freeze.ts';
 
 const SCRAPE_TOKEN = 'a-scrape-token-for-this-test';
-const HOUR_MS = 3_600_000;
 
 let stack, database, api, device;
 let reports = 0;

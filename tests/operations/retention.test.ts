@@ -4,6 +4,7 @@ import { createLog } from '@sublet/api/platform/log';
 import { openDatabase } from '@sublet/api/platform/database';
 import { migrateJobQueue } from '@sublet/api/platform/jobs/runner';
 import { migrate } from '@sublet/api/platform/migrate';
+import { DAY_MS } from '@sublet/schemas/durations';
 import { addMonths, monthOf } from '@sublet/schemas/months';
 import { sql } from 'kysely';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -11,7 +12,6 @@ import { addLease } from '../billing/lease.ts';
 import { asTenant } from '../pricing/fixture.ts';
 import { startApp } from '../support/app.ts';
 
-const DAY_MS = 86_400_000;
 const [first, second, third] = [-8, -7, -6].map((n) => addMonths(monthOf(new Date()), n));
 const at = (month, day) => `${month}-${day}T00:00:00.000Z`;
 

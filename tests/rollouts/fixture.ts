@@ -1,6 +1,7 @@
 import { advance } from '@sublet/api/rollouts/engine/advance';
 import { changeRollouts } from '@sublet/api/rollouts/offers';
 import type { ImageContent } from '@sublet/api/releases/rules/image';
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { rollout, rolloutDevicePage } from '@sublet/schemas/http/rollouts';
 import { type Desired, desired } from '@sublet/schemas/mqtt/desired';
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
@@ -16,7 +17,6 @@ export interface Firmware {
   digest: string;
 }
 
-const HOUR_MS = 3_600_000;
 const key = newKey();
 
 export async function addRelease(app: App, content: Partial<ImageContent> = {}) {

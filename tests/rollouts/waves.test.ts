@@ -1,10 +1,9 @@
+import { HOUR_MS, MINUTE_MS } from '@sublet/schemas/durations';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { addDevice, report } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
 import { addFleet, addRelease, addScriptedDevice, rollOut, watch } from './fixture.ts';
 
-const MINUTE_MS = 60_000;
-const HOUR_MS = 60 * MINUTE_MS;
 let app, old, next;
 
 beforeAll(async () => {

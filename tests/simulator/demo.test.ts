@@ -5,13 +5,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { resetPassword } from '@sublet/api/access/bootstrap';
 import { repositoryRoot } from '@sublet/infra/system/host';
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { addMonths } from '@sublet/schemas/months';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startApp } from '../support/app.ts';
 import { addUser, createBrowser } from '../support/people.ts';
 
 const PATIENT = { timeout: 240_000, interval: 200 };
-const HOUR_MS = 3_600_000;
 
 let app;
 let dataDir;

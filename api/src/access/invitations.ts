@@ -1,3 +1,4 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import type { Invitation } from '@sublet/schemas/http/access';
 import type { Config } from '../platform/config.ts';
 import type { Database } from '../platform/database.ts';
@@ -5,7 +6,7 @@ import { Problem } from '../platform/http/problem.ts';
 import { hashSecret, newSecret } from './secrets.ts';
 import { findUser, presentUser } from './users.ts';
 
-const INVITATION_LIFETIME_MS = 7 * 24 * 3_600_000;
+const INVITATION_LIFETIME_MS = 7 * DAY_MS;
 
 /** Replaces the user's earlier link, if there is one. */
 export async function issueInvitation(

@@ -1,8 +1,9 @@
+import { HOUR_MS } from '@sublet/schemas/durations';
 import type { Role } from '@sublet/schemas/permissions';
 import type { Config } from '../platform/config.ts';
 
 /** How long a password from the command line works where passwords are turned off. */
-const RECOVERY_MS = 3_600_000;
+const RECOVERY_MS = HOUR_MS;
 
 export function recoveryEnd(now: Date): Date {
   return new Date(now.getTime() + RECOVERY_MS);

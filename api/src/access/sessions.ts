@@ -1,3 +1,4 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import { permission, type Session } from '@sublet/schemas/http/access';
 import { roleMay } from '@sublet/schemas/permissions';
 import type { Config } from '../platform/config.ts';
@@ -7,7 +8,7 @@ import type { Grant } from './grants.ts';
 import { hashSecret, newSecret } from './secrets.ts';
 import { findUser, signInMethodsOf } from './users.ts';
 
-const SESSION_LIFETIME_MS = 7 * 24 * 3_600_000;
+const SESSION_LIFETIME_MS = 7 * DAY_MS;
 
 export async function startSession(
   db: Database,

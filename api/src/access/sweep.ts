@@ -1,8 +1,9 @@
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import type { Database } from '../platform/database.ts';
 import { repeat } from '../platform/repeat.ts';
 import type { Running, Services } from '../platform/services.ts';
 
-const SWEEP_EVERY_MS = 10 * 60_000;
+const SWEEP_EVERY_MS = 10 * MINUTE_MS;
 
 /** Only frees space: whatever has expired is refused whether or not it has been swept. */
 async function sweepExpired(db: Database, now: Date): Promise<void> {

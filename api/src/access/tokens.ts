@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import { type Database, isDatabaseUnavailable } from '../platform/database.ts';
 import type { Actor } from '../platform/http/actor.ts';
 import { type Grant, weakerOf } from './grants.ts';
@@ -5,7 +6,7 @@ import { hashSecret, newSecret } from './secrets.ts';
 
 /** Lets a person, or a secret scanner, tell what a stray token opens. */
 const TOKEN_PREFIX = 'sublet_';
-const NOTE_USE_EVERY_MS = 60_000;
+const NOTE_USE_EVERY_MS = MINUTE_MS;
 
 export async function issueToken(
   db: Database,

@@ -1,5 +1,5 @@
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '@sublet/schemas/durations';
 import { type RawBuilder, sql } from 'kysely';
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '../metering/rules/limits.ts';
 import type { Database } from '../platform/database.ts';
 import type { Finding } from './tables.ts';
 

@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import { Doorbell } from '../platform/doorbell.ts';
 import { repeat } from '../platform/repeat.ts';
 import type { Running, Services } from '../platform/services.ts';
@@ -5,7 +6,7 @@ import { evaluateAlerts, evaluateBudgetAlerts, evaluateRolloutAlerts } from './e
 import { watchIngest } from './watch-ingest.ts';
 
 const ALERTS_EVERY_MS = 10_000;
-const BUDGETS_EVERY_MS = 60_000;
+const BUDGETS_EVERY_MS = MINUTE_MS;
 const ROLLOUTS_MIN_REST_MS = 500;
 
 export function startAlertJobs(services: Services): Running[] {

@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import {
   alert,
   alertParams,
@@ -7,7 +8,6 @@ import {
   alertSilence,
 } from '@sublet/schemas/http/alerts';
 import { pageOf } from '@sublet/schemas/http/common';
-import { MINUTE_MS } from '../metering/rules/limits.ts';
 import type { Database } from '../platform/database.ts';
 import { notFound, Problem } from '../platform/http/problem.ts';
 import { changeRoute, type Route, route } from '../platform/http/route.ts';

@@ -1,3 +1,4 @@
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { Doorbell } from '../platform/doorbell.ts';
 import { repeat } from '../platform/repeat.ts';
 import type { Running, Services } from '../platform/services.ts';
@@ -11,7 +12,7 @@ import { startDesiredPublisher } from './desired/publisher.ts';
 const EXPIRY_EVERY_MS = 1000;
 const VERSIONS_EVERY_MS = 5000;
 const SETTLE_EVERY_MS = 2000;
-const CERTIFICATES_EVERY_MS = 3_600_000;
+const CERTIFICATES_EVERY_MS = HOUR_MS;
 const BUDGETS_EVERY_MS = 30_000;
 const BUDGETS_MIN_REST_MS = 1000;
 

@@ -1,8 +1,8 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import type { MessageQuota } from '@sublet/schemas/http/messages';
 import { DEFAULT_MESSAGE_BYTES_PER_HOUR } from '@sublet/schemas/mqtt/data';
 import { sql } from 'kysely';
 import { announceChangeTo } from '../fleet/placements/changed.ts';
-import { DAY_MS } from '../metering/rules/limits.ts';
 import type { Database } from '../platform/database.ts';
 import { notFound } from '../platform/http/problem.ts';
 import { archivedReference, type TenantScope } from '../platform/queries.ts';

@@ -1,3 +1,4 @@
+import { DAY_S } from '@sublet/schemas/durations';
 import type { MessageSeries, SeriesQuery } from '@sublet/schemas/http/messages';
 import { sql } from 'kysely';
 import type { Database } from '../platform/database.ts';
@@ -6,7 +7,6 @@ import { matchingMessages, requireTask } from './read.ts';
 
 export const MAX_POINTS = 300;
 
-const DAY_S = 86_400;
 const CLOCK_STEPS_S = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 43_200];
 
 /** A round step, so that points keep their places as values arrive. */

@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import { DEFAULT_MESSAGE_BYTES_PER_HOUR } from '@sublet/schemas/mqtt/data';
 import { sql } from 'kysely';
 import { given, instantIn } from '../metering/store/rows.ts';
@@ -6,7 +7,7 @@ import { isAnyOf } from '../platform/queries.ts';
 import { type Batch, Intake, type Source, sourceKey, tasksIn } from './rules/intake.ts';
 
 /** A device runs a task until it hears that the placement has ended. */
-const PLACEMENT_GRACE_MS = 5 * 60_000;
+const PLACEMENT_GRACE_MS = 5 * MINUTE_MS;
 
 const SET_TIME_LIMITS = sql`
   SELECT set_config('lock_timeout', '3s', true), set_config('statement_timeout', '10s', true)`;

@@ -2,9 +2,10 @@ import { createPrivateKey, webcrypto, X509Certificate } from 'node:crypto';
 import { mkdtemp, readFile, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { YEAR_MS } from '@sublet/schemas/durations';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { ensurePki, InvalidCsrError, loadAuthority } from './authority.ts';
-import { randomSerial, YEAR_MS } from './keys.ts';
+import { randomSerial } from './keys.ts';
 import { x509 } from './x509.ts';
 
 const now = new Date('2027-03-01T12:00:00Z');

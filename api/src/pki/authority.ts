@@ -1,9 +1,10 @@
 import { accessSync, constants, existsSync } from 'node:fs';
+import { YEAR_MS } from '@sublet/schemas/durations';
 import { issueCertificate, leafExtensions, type Certificate } from './certificate.ts';
 import { publicKeyFromCsr } from './csr.ts';
 import { pkiFiles, writeAtomically } from './files.ts';
 import { loadIssuer } from './issuer.ts';
-import { generateKeys, publicKeyIn, YEAR_MS } from './keys.ts';
+import { generateKeys, publicKeyIn } from './keys.ts';
 import { buildRevocationList, type Revocation } from './revocation-list.ts';
 import { loadSecrets, type Secrets } from './secrets.ts';
 import { x509 } from './x509.ts';

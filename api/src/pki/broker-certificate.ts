@@ -2,10 +2,11 @@ import { createPublicKey } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
+import { YEAR_MS } from '@sublet/schemas/durations';
 import { issueCertificate, leafExtensions } from './certificate.ts';
 import { pkiFiles, writeAtomically, writeOnce } from './files.ts';
 import type { Issuer } from './issuer.ts';
-import { generateKeys, YEAR_MS } from './keys.ts';
+import { generateKeys } from './keys.ts';
 import { x509 } from './x509.ts';
 
 const LIFETIME_MS = 5 * YEAR_MS;

@@ -1,9 +1,7 @@
 import { createHash, createPrivateKey, randomBytes, webcrypto, X509Certificate } from 'node:crypto';
+import { DAY_MS } from '@sublet/schemas/durations';
 
 export const P256 = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
-
-export const DAY_MS = 86_400_000;
-export const YEAR_MS = 365 * DAY_MS;
 
 /** Everything is valid from a day back, for verifiers whose clocks run behind. */
 export function backdate(now: Date): Date {
@@ -50,3 +48,5 @@ export function randomSerial(): string {
   bytes.writeUInt8((bytes.readUInt8(0) & 0x3f) | 0x40, 0);
   return bytes.toString('hex');
 }
+
+export { DAY_MS, YEAR_MS } from '@sublet/schemas/durations';

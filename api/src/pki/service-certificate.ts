@@ -1,7 +1,8 @@
 import { generateKeyPairSync } from 'node:crypto';
+import { DAY_MS } from '@sublet/schemas/durations';
 import { issueCertificate, leafExtensions } from './certificate.ts';
 import type { Issuer } from './issuer.ts';
-import { DAY_MS, toPem } from './keys.ts';
+import { toPem } from './keys.ts';
 import { x509 } from './x509.ts';
 
 /** The services' user at the broker. broker/acl explains the name. */

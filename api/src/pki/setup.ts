@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
+import { YEAR_MS } from '@sublet/schemas/durations';
 import { ensureBrokerCertificate } from './broker-certificate.ts';
 import { pkiFiles, writeAtomically } from './files.ts';
 import { loadIssuer } from './issuer.ts';
-import { backdate, generateKeys, P256, randomSerial, toPem, YEAR_MS } from './keys.ts';
+import { backdate, generateKeys, P256, randomSerial, toPem } from './keys.ts';
 import { buildRevocationList } from './revocation-list.ts';
 import { ensureSecretsKey } from './secrets.ts';
 import { x509 } from './x509.ts';

@@ -1,10 +1,11 @@
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import { type DestinationStream, type Logger, pino } from 'pino';
 import type { Config } from './config.ts';
 import { isDatabaseUnavailable, sqlStateOf } from './database.ts';
 
 const WARN_LEVEL = 40;
 const LINES_PER_WINDOW = 5;
-const WINDOW_MS = 60_000;
+const WINDOW_MS = MINUTE_MS;
 const MAX_KINDS = 1000;
 const MAX_CAUSES = 3;
 

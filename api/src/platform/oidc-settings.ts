@@ -1,3 +1,4 @@
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { z } from 'zod';
 
 const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]'];
@@ -81,7 +82,7 @@ export function oidcSettings(given: Given) {
     clientSecret,
     name: given.SUBLET_OIDC_NAME ?? 'single sign-on',
     scopes: given.SUBLET_OIDC_SCOPES ?? 'openid email profile',
-    sessionMs: (given.SUBLET_OIDC_SESSION_HOURS ?? 12) * 3_600_000,
+    sessionMs: (given.SUBLET_OIDC_SESSION_HOURS ?? 12) * HOUR_MS,
     passwords: given.SUBLET_OIDC_PASSWORDS ?? 'everyone',
     groupsClaim: given.SUBLET_OIDC_GROUPS_CLAIM ?? 'groups',
     groupsByRole: mapsGroups ? groupsByRole : undefined,

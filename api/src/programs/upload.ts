@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
+import { DAY_MS } from '@sublet/schemas/durations';
 import { DEFAULT_STACK_BYTES, type UploadQuery } from '@sublet/schemas/http/programs';
 import { MAX_TASK_BYTES } from '@sublet/schemas/http/tasks';
 import { sql } from 'kysely';
-import { DAY_MS } from '../metering/rules/limits.ts';
 import type { Database } from '../platform/database.ts';
 import type { Actor } from '../platform/http/actor.ts';
 import { conflict, invalidField, Problem } from '../platform/http/problem.ts';

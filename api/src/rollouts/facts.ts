@@ -1,9 +1,10 @@
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import { type Expression, type RawBuilder, sql, type SqlBool } from 'kysely';
 import type { Database } from '../platform/database.ts';
 import { isAnyOf } from '../platform/queries.ts';
 import type { DeviceFacts, Target } from './rules/eligibility.ts';
 
-const MIN_LEAD_MS = 60_000;
+const MIN_LEAD_MS = MINUTE_MS;
 
 /** The tables that `factColumns` reads, to follow `devices` in a FROM clause. */
 export const factTables = sql`

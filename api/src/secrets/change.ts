@@ -1,3 +1,4 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import {
   MAX_DEVICE_SECRET_BYTES,
   MAX_SECRET_CHANGES_PER_DAY,
@@ -9,7 +10,6 @@ import { sql } from 'kysely';
 import { findMisfits } from '../fleet/placements/capacity.ts';
 import { announceChangeTo } from '../fleet/placements/changed.ts';
 import { recordSecretBytes } from '../fleet/tasks/revisions.ts';
-import { DAY_MS } from '../pki/keys.ts';
 import type { Secrets } from '../pki/secrets.ts';
 import type { Database } from '../platform/database.ts';
 import { conflict, invalidField, notFound, Problem } from '../platform/http/problem.ts';

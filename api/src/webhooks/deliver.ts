@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import type { Updateable } from 'kysely';
 import type { Database, Tables } from '../platform/database.ts';
 import { type Task, taskFor } from '../platform/jobs/queue.ts';
@@ -9,7 +10,7 @@ import { nextAttemptAt } from './rules/retries.ts';
 import { signatureHeaders } from './rules/signature.ts';
 
 /** So an endpoint that hangs keeps the others waiting once a minute, not once an event. */
-const REST_AFTER_TIMEOUT_MS = 60_000;
+const REST_AFTER_TIMEOUT_MS = MINUTE_MS;
 
 type Sender = Pick<Services, 'db' | 'config'>;
 type Progress = Updateable<Tables['webhook_deliveries']>;

@@ -1,4 +1,5 @@
 import { defaultMemoryBytes } from '@sublet/api/programs/rules/module';
+import { SECOND_MS } from '@sublet/schemas/durations';
 import { DEFAULT_STACK_BYTES, MIN_STACK_BYTES } from '@sublet/schemas/http/programs';
 import { type Command, Option } from 'commander';
 import { emulate } from '../emulator/emulate.ts';
@@ -7,7 +8,6 @@ import { loadProgram } from '../emulator/program-file.ts';
 import { parseSecrets } from '../emulator/secrets.ts';
 import { describeOutcome } from '../emulator/summary.ts';
 import { loadRecording, type RecordingFile } from '../firmware/recordings.ts';
-import { SECOND_MS } from '../simulator/time.ts';
 import { localsOption } from './compile.ts';
 import { bytesBetween, countUpTo, durationBetween, parsePath, urlWith } from './options.ts';
 import { sensorOption } from './sensor-option.ts';

@@ -1,10 +1,10 @@
 import { isIP } from 'node:net';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '@sublet/schemas/durations';
 import { InvalidArgumentError, Option } from 'commander';
 import { z } from 'zod';
 import { isCheckout } from '../../bin/programs.mjs';
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../simulator/time.ts';
 import { repositoryRoot } from '../system/host.ts';
 
 /** An installed package's folder may be read-only, and an upgrade replaces it. */

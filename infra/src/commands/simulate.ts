@@ -1,8 +1,8 @@
+import { DAY_MS, SECOND_MS } from '@sublet/schemas/durations';
 import { type Command, Option } from 'commander';
 import { type Access, readAccess } from '../simulator/api-client.ts';
 import { describeOutcome } from '../simulator/outcome.ts';
 import { simulate } from '../simulator/simulation.ts';
-import { DAY_MS, SECOND_MS } from '../simulator/time.ts';
 import { StackError } from '../system/errors.ts';
 import { countUpTo, dataDirOption, durationBetween, mqttUrlOption, urlOption } from './options.ts';
 

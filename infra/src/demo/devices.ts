@@ -1,6 +1,6 @@
+import { SECOND_MS } from '@sublet/schemas/durations';
 import type { DeviceProfile } from '../simulator/device.ts';
 import { seededRandom } from '../simulator/random.ts';
-import { SECOND_MS } from '../simulator/time.ts';
 import type { RunningImage } from '../simulator/updates/flash.ts';
 import { standInOf } from '../simulator/updates/stand-in.ts';
 import { DEMO_TASKS, type DemoFleetId } from './tenants.ts';

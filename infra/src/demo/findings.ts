@@ -1,5 +1,5 @@
+import { MINUTE_MS, SECOND_MS } from '@sublet/schemas/durations';
 import type { Report, TaskEntry } from '@sublet/schemas/mqtt/report';
-import { MINUTE_MS, SECOND_MS } from '../simulator/time.ts';
 import { type DemoDevice, STAGED } from './devices.ts';
 import type { Member } from './live.ts';
 

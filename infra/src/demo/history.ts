@@ -1,7 +1,8 @@
+import { DAY_MS, SECOND_MS } from '@sublet/schemas/durations';
 import type { Report } from '@sublet/schemas/mqtt/report';
 import { SimulatedDevice } from '../simulator/device.ts';
 import { inParallel } from '../simulator/in-parallel.ts';
-import { DAY_MS, hoursBetween, SECOND_MS } from '../simulator/time.ts';
+import { hoursBetween } from '../simulator/time.ts';
 import { type Assignments, withWorkload } from './assignments.ts';
 import { type DemoDevice, PILOT, STAGED } from './devices.ts';
 import type { Member } from './live.ts';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { publicPoint } from '@sublet/api/releases/rules/keys';
+import { SECOND_MS } from '@sublet/schemas/durations';
 import type { DeviceConnection } from '../simulator/connection.ts';
 import { Rig } from '../simulator/rig.ts';
-import { SECOND_MS } from '../simulator/time.ts';
 import type { Firmware } from '../simulator/updates/driver.ts';
 import type { Workload } from '../simulator/workload.ts';
 import { type DemoDevice, STAGED } from './devices.ts';

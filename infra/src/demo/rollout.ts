@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { publicPoint } from '@sublet/api/releases/rules/keys';
+import { SECOND_MS } from '@sublet/schemas/durations';
 import { pageOf } from '@sublet/schemas/http/common';
 import { rollout, rolloutPreview } from '@sublet/schemas/http/rollouts';
 import type { ApiClient } from '../simulator/api-client.ts';
-import { SECOND_MS } from '../simulator/time.ts';
 import { standInOf, writeStandIn } from '../simulator/updates/stand-in.ts';
 import { unlessRefused } from './control.ts';
 import { DEMO_FLEETS, FIRST_VERSION } from './devices.ts';

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pkiFiles } from '@sublet/api/pki/files';
 import { loadSecrets } from '@sublet/api/pki/secrets';
-import { DAY_MS } from '../simulator/time.ts';
+import { DAY_MS } from '@sublet/schemas/durations';
 import { failed, ok, type Verdict, warning } from './finding.ts';
 import type { Installation } from './installation.ts';
 

@@ -1,4 +1,4 @@
-import { DAY_MS } from '../simulator/time.ts';
+import { DAY_MS } from '@sublet/schemas/durations';
 import { MONTH_DAYS, type Use } from './estimate.ts';
 import type { Setting } from './observe.ts';
 

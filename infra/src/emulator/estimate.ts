@@ -1,8 +1,8 @@
 import { chargeOf, rateMonth, unitsIn } from '@sublet/api/billing/rules/rating';
 import { type Exact, exact, writeRounded, writeUnits } from '@sublet/api/pricing/rules/exact';
+import { DAY_MS } from '@sublet/schemas/durations';
 import { minorDigits } from '@sublet/schemas/money';
 import { monthOf } from '@sublet/schemas/months';
-import { DAY_MS } from '../simulator/time.ts';
 import type { Offer } from './offer.ts';
 
 export const MONTH_DAYS = 30;

@@ -1,10 +1,10 @@
 // Plays the server's part for a virtual device that has one task and no network.
+import { SECOND_MS } from '@sublet/schemas/durations';
 import type { Desired, DesiredTier } from '@sublet/schemas/mqtt/desired';
 import { type Report, report as reportSchema } from '@sublet/schemas/mqtt/report';
 import type { ConsoleLine } from '../firmware/device-console.ts';
 import type { Recording } from '../firmware/recordings.ts';
 import { VirtualDevice } from '../firmware/virtual-device.ts';
-import { SECOND_MS } from '../simulator/time.ts';
 import { StackError } from '../system/errors.ts';
 import { readBatch } from './messages.ts';
 

@@ -7,7 +7,7 @@ import {
   type SheetRow,
   takeSepLine,
 } from '@sublet/api/fleet/import/sheet';
-import { DAY_MS, SECOND_MS } from '../simulator/time.ts';
+import { DAY_MS, SECOND_MS } from '@sublet/schemas/durations';
 import { StackError } from '../system/errors.ts';
 import { type Cell, millisecondsOf, numberReader, quoted } from './recording-cells.ts';
 

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import { problem } from '@sublet/schemas/http/common';
 import { z } from 'zod';
 import { errorMessage, StackError } from '../system/errors.ts';
-import { MINUTE_MS } from './time.ts';
 
 const REQUEST_TIMEOUT_MS = 2 * MINUTE_MS;
 

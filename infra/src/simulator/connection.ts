@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { SECOND_MS } from '@sublet/schemas/durations';
 import type { Credentials } from '@sublet/schemas/http/certificates';
 import { type Desired, desired } from '@sublet/schemas/mqtt/desired';
 import { type Ack, ack, type Report } from '@sublet/schemas/mqtt/report';
@@ -9,7 +10,6 @@ import type { FetchRequest } from '@sublet/schemas/mqtt/update';
 import mqtt, { type MqttClient } from 'mqtt';
 import type { z } from 'zod';
 import { errorMessage } from '../system/errors.ts';
-import { SECOND_MS } from './time.ts';
 
 const REPEAT_AFTER_MS = 3 * SECOND_MS;
 const FIRST_RETRY_MS = 500;

@@ -1,9 +1,10 @@
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '@sublet/schemas/durations';
 import { report as reportSchema } from '@sublet/schemas/mqtt/report';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { BadLink } from './bad-link.ts';
 import { SimulatedDevice } from './device.ts';
-import { DAY_MS, HOUR_MS, hoursBetween, MINUTE_MS } from './time.ts';
+import { hoursBetween } from './time.ts';
 
 const MONDAY_MS = Date.UTC(2027, 0, 4);
 const steady = {

@@ -1,10 +1,11 @@
+import { MINUTE_MS, SECOND_MS } from '@sublet/schemas/durations';
 import type { Desired, DesiredTask } from '@sublet/schemas/mqtt/desired';
 import { MAX_TASK_ENTRIES, type Report } from '@sublet/schemas/mqtt/report';
 import { Epoch } from './epoch.ts';
 import { type Orders, type Pace, paceOf, plainOrders, sliceMsOf, tierOf } from './orders.ts';
 import { type Random, seededRandom } from './random.ts';
 import { LEASABLE_SHARE, shareCpu } from './scheduler.ts';
-import { chanceWithin, MINUTE_MS, SECOND_MS } from './time.ts';
+import { chanceWithin } from './time.ts';
 import { ORDINARY_WORKLOAD, shareWanted, type SimulatedTask, type Workload } from './workload.ts';
 
 /** Its pace holds until desired state gives it another. */

@@ -1,10 +1,10 @@
+import { HOUR_MS, MINUTE_MS } from '@sublet/schemas/durations';
 import {
   type DeviceEvent,
   MAX_EVENTS,
   MAX_TASK_ENTRIES,
   type Report,
 } from '@sublet/schemas/mqtt/report';
-import { HOUR_MS, MINUTE_MS } from './time.ts';
 import type { SimulatedTask } from './workload.ts';
 
 const FIRST_BAN_MS = MINUTE_MS;

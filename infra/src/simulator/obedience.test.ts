@@ -1,7 +1,7 @@
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import { describe, expect, test } from 'vitest';
 import { SimulatedDevice } from './device.ts';
 import { shareCpu } from './scheduler.ts';
-import { MINUTE_MS } from './time.ts';
 
 const START_MS = Date.UTC(2027, 0, 4);
 const minute = (count) => START_MS + count * MINUTE_MS;

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { pause } from '@sublet/api/platform/repeat';
+import { DAY_MS, MINUTE_MS } from '@sublet/schemas/durations';
 import { registeredPoints } from '../release/remote.ts';
 import { StackError } from '../system/errors.ts';
 import { type Access, createApiClient } from './api-client.ts';
@@ -8,7 +9,7 @@ import { type Member, rigFleet } from './fleet.ts';
 import { inParallel } from './in-parallel.ts';
 import { compareTotals, type Outcome } from './outcome.ts';
 import type { Rig } from './rig.ts';
-import { DAY_MS, hoursBetween, MINUTE_MS } from './time.ts';
+import { hoursBetween } from './time.ts';
 import { standInOf } from './updates/stand-in.ts';
 import type { SimulatedTask } from './workload.ts';
 

@@ -1,7 +1,4 @@
-export const SECOND_MS = 1000;
-export const MINUTE_MS = 60 * SECOND_MS;
-export const HOUR_MS = 60 * MINUTE_MS;
-export const DAY_MS = 24 * HOUR_MS;
+import { DAY_MS, HOUR_MS } from '@sublet/schemas/durations';
 
 /** The chance that something which happens `perDay` times a day on average does so in a span. */
 export function chanceWithin(spanMs: number, perDay: number): number {
@@ -13,3 +10,5 @@ export function* hoursBetween(fromMs: number, toMs: number): Generator<number> {
   const firstMs = (Math.floor(fromMs / HOUR_MS) + 1) * HOUR_MS;
   for (let hourMs = firstMs; hourMs < toMs; hourMs += HOUR_MS) yield hourMs;
 }
+
+export { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '@sublet/schemas/durations';

@@ -1,4 +1,4 @@
-import { DAY_MS, HOUR_MS } from './time.ts';
+import { DAY_MS, HOUR_MS } from '@sublet/schemas/durations';
 
 /** How a task behaves on a device. */
 export interface Workload {

@@ -1,9 +1,8 @@
 import { z } from 'zod';
+import { DAY_MS } from '../durations.ts';
 import { schedulingPolicy } from '../mqtt/desired.ts';
 import { fleet } from './fleets.ts';
 import { sliceMs, wholeBetween } from './tiers.ts';
-
-const DAY_MS = 86_400_000;
 
 function between(least: number, most: number) {
   const rule = `must be a number from ${least} to ${most}`;

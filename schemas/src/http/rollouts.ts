@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { WEEK_S } from '../durations.ts';
 import { deviceId } from '../ids.ts';
 import { instant, pageOf, pageQuery, textLine } from './common.ts';
 import { presence } from './device-state.ts';
@@ -7,14 +8,13 @@ import { displayName } from './listing.ts';
 
 export const MAX_ROLLOUT_DEVICES = 200_000;
 const MAX_WAVES = 20;
-const WEEK_SECONDS = 7 * 24 * 3600;
 
 function risesTo100(percentages: number[]): boolean {
   const rises = percentages.every((percent, index) => percent > (percentages[index - 1] ?? 0));
   return rises && percentages.at(-1) === 100;
 }
 
-const seconds = z.int().min(0).max(WEEK_SECONDS, 'must be at most a week');
+const seconds = z.int().min(0).max(WEEK_S, 'must be at most a week');
 
 export const rolloutSettings = z
   .strictObject({

@@ -5,9 +5,9 @@ import { enrolFleet } from '@sublet/infra/simulator/enrol';
 import { type FleetPlan, planFleet } from '@sublet/infra/simulator/fleet-plan';
 import { seededRandom } from '@sublet/infra/simulator/random';
 import { Rig } from '@sublet/infra/simulator/rig';
-import { DAY_MS, MINUTE_MS } from '@sublet/infra/simulator/time';
 import type { SimulatedTask } from '@sublet/infra/simulator/workload';
 import type { Stack } from '@sublet/infra/stack/stack';
+import { DAY_MS, MINUTE_MS } from '@sublet/schemas/durations';
 import { createClient } from '../../support/client.ts';
 
 export const ROUND_MS = MINUTE_MS;

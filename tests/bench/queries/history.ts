@@ -1,6 +1,6 @@
-import { DAY_MS, HOUR_MS } from '@sublet/api/metering/rules/limits';
 import { isoDay } from '@sublet/api/metering/usage/buckets';
 import type { Database } from '@sublet/api/platform/database';
+import { DAY_MS, HOUR_MS } from '@sublet/schemas/durations';
 import { sql } from 'kysely';
 import { progress } from '../measure.ts';
 import { HISTORY_DAYS, OPENED_EVERY } from './shape.ts';

@@ -1,6 +1,6 @@
-import { DAY_MS } from '@sublet/api/metering/rules/limits';
 import type { Database } from '@sublet/api/platform/database';
 import type { Stack } from '@sublet/infra/stack/stack';
+import { DAY_MS } from '@sublet/schemas/durations';
 import { sql } from 'kysely';
 import { type Client, createClient } from '../../support/client.ts';
 import { progress } from '../measure.ts';

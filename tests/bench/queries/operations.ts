@@ -3,13 +3,13 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { DAY_MS } from '@sublet/api/metering/rules/limits';
 import type { Database } from '@sublet/api/platform/database';
 import { publicPoint } from '@sublet/api/releases/rules/keys';
 import { signImage } from '@sublet/api/releases/rules/release-file';
 import { createApiClient } from '@sublet/infra/simulator/api-client';
 import { standInOf, writeStandIn } from '@sublet/infra/simulator/updates/stand-in';
 import type { Stack } from '@sublet/infra/stack/stack';
+import { DAY_MS } from '@sublet/schemas/durations';
 import { release } from '@sublet/schemas/http/releases';
 import { rollout } from '@sublet/schemas/http/rollouts';
 import { monthOf, monthsFromTo } from '@sublet/schemas/months';

@@ -1,6 +1,6 @@
 // The requests that the dashboard's pages make as they open, with the pages' own parameters.
 
-import { DAY_MS, HOUR_MS } from '@sublet/api/metering/rules/limits';
+import { DAY_MS, HOUR_MS } from '@sublet/schemas/durations';
 import { addMonths, monthOf, startOfMonth } from '@sublet/schemas/months';
 import { LARGE_TENANT, WIDE_TASK } from './shape.ts';
 

@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import { parse } from 'cookie';
 import type { Request, Response } from 'express';
 import { z } from 'zod';
@@ -7,7 +8,7 @@ import { newSecret } from '../secrets.ts';
 import { cookieName, cookieOptions } from '../session-cookie.ts';
 
 const COOKIE = 'sublet_sign_on';
-const ATTEMPT_LIFETIME_MS = 10 * 60_000;
+const ATTEMPT_LIFETIME_MS = 10 * MINUTE_MS;
 /** Keeps the cookie within the 4,096 bytes that a browser stores. */
 const MAX_PAGE_LENGTH = 1000;
 

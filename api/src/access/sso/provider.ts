@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import * as client from 'openid-client';
 import type { OidcSettings } from '../../platform/oidc-settings.ts';
 import type { Attempt } from './attempt.ts';
@@ -5,7 +6,7 @@ import { type Identity, identityOf } from './identity.ts';
 import { SignOnRefusal } from './refusal.ts';
 
 const TIMEOUT_SECONDS = 10;
-const REDISCOVER_AFTER_MS = 5 * 60_000;
+const REDISCOVER_AFTER_MS = 5 * MINUTE_MS;
 
 /** Only a cache, filled at the first sign-on: starting the API asks the provider nothing. */
 const discovered = new WeakMap<

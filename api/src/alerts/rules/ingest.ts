@@ -1,4 +1,4 @@
-import { MINUTE_MS } from '../../metering/rules/limits.ts';
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import type { Finding } from '../tables.ts';
 
 const PROBE_AFTER_MS = 20_000;

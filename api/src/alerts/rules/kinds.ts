@@ -1,5 +1,5 @@
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import type { Alert, AlertKind } from '@sublet/schemas/http/alerts';
-import { MINUTE_MS } from '../../metering/rules/limits.ts';
 
 interface Temperament {
   severity: Alert['severity'];

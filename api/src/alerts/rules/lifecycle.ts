@@ -1,4 +1,4 @@
-import { MINUTE_MS } from '../../metering/rules/limits.ts';
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import type { AlertRow, Finding } from '../tables.ts';
 import { temperaments } from './kinds.ts';
 

@@ -1,10 +1,10 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import type { BillLine, Breakdown, BreakdownQuery } from '@sublet/schemas/http/bills';
 import type { ReservationMeter } from '@sublet/schemas/http/prices';
 import { minorDigits } from '@sublet/schemas/money';
 import { endOfMonth, startOfMonth } from '@sublet/schemas/months';
 import { type RawBuilder, sql } from 'kysely';
 import { z } from 'zod';
-import { DAY_MS } from '../../metering/rules/limits.ts';
 import { isoDay } from '../../metering/usage/buckets.ts';
 import { matching } from '../../metering/usage/rollup-query.ts';
 import type { Database } from '../../platform/database.ts';

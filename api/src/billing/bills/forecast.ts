@@ -1,7 +1,7 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import { endOfMonth, monthOf } from '@sublet/schemas/months';
 import { sql } from 'kysely';
 import { countOpenPlacements, firstPlacedAt } from '../../fleet/placements/steps.ts';
-import { DAY_MS } from '../../metering/rules/limits.ts';
 import { resolveRange } from '../../metering/usage/buckets.ts';
 import { slicesOf, sumOf } from '../../metering/usage/rollup-query.ts';
 import type { Database } from '../../platform/database.ts';

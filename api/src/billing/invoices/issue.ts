@@ -1,6 +1,6 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import type { InvoiceDocument } from '@sublet/schemas/http/invoice-document';
 import type { Finalised } from '@sublet/schemas/http/month-end';
-import { DAY_MS } from '../../metering/rules/limits.ts';
 import type { Database } from '../../platform/database.ts';
 import type { FrozenRating } from '../rules/account.ts';
 import type { DocumentKind } from '../tables.ts';

@@ -1,6 +1,6 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import { MAX_PAYMENTS_PER_INVOICE, type NewPayment } from '@sublet/schemas/http/invoices';
 import { minorDigits } from '@sublet/schemas/money';
-import { DAY_MS } from '../../metering/rules/limits.ts';
 import type { Database } from '../../platform/database.ts';
 import { conflict, invalidField, notFound } from '../../platform/http/problem.ts';
 import { readPositiveUnits } from '../../pricing/amounts.ts';

@@ -1,5 +1,5 @@
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { endOfMonth, monthOf } from '@sublet/schemas/months';
-import { HOUR_MS } from '../../metering/rules/limits.ts';
 import { type Exact, exact } from '../../pricing/rules/exact.ts';
 
 /** The ticks in the rest of the month, at the pace of those counted since `sinceMs`. */

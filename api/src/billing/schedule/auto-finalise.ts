@@ -1,6 +1,6 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import { addMonths, endOfMonth, monthOf, monthsFromTo } from '@sublet/schemas/months';
 import type { Logger } from 'pino';
-import { DAY_MS } from '../../metering/rules/limits.ts';
 import type { Database } from '../../platform/database.ts';
 import { closeMonth } from '../month-end/close.ts';
 

@@ -1,3 +1,4 @@
+import { HOUR_MS } from '@sublet/schemas/durations';
 import {
   automaticBan,
   automaticBanQuery,
@@ -19,7 +20,6 @@ import { id as idSchema } from '@sublet/schemas/ids';
 import { sql } from 'kysely';
 import { z } from 'zod';
 import { changeToDevices } from '../../fleet/devices/selection.ts';
-import { HOUR_MS } from '../../metering/rules/limits.ts';
 import { readCursor, toPage } from '../../platform/http/paging.ts';
 import { Problem } from '../../platform/http/problem.ts';
 import { changeRoute, type Route, route } from '../../platform/http/route.ts';

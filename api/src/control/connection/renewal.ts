@@ -1,4 +1,5 @@
 import { setImmediate as letOthersRun } from 'node:timers/promises';
+import { YEAR_MS } from '@sublet/schemas/durations';
 import { MAX_VALID_CERTIFICATES } from '@sublet/schemas/http/certificates';
 import { sql } from 'kysely';
 import {
@@ -6,7 +7,6 @@ import {
   storeCertificates,
 } from '../../fleet/certificates/certificates.ts';
 import type { Authority } from '../../pki/authority.ts';
-import { YEAR_MS } from '../../pki/keys.ts';
 import type { Database } from '../../platform/database.ts';
 import { isAnyOf } from '../../platform/queries.ts';
 import { ableAmong } from './change.ts';

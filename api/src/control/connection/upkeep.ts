@@ -1,8 +1,8 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import { sql } from 'kysely';
 import { idsOf, lockDevices } from '../../fleet/devices/locks.ts';
 import { changeToDevices } from '../../fleet/devices/selection.ts';
 import type { Authority } from '../../pki/authority.ts';
-import { DAY_MS } from '../../pki/keys.ts';
 import { recordAudit } from '../../platform/audit.ts';
 import type { Database } from '../../platform/database.ts';
 import { announce } from '../../platform/live.ts';

@@ -1,7 +1,7 @@
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { expect, test } from 'vitest';
 import { averageMa, batteryLifeHours, shareEnergy } from './energy.ts';
 
-const HOUR_MS = 3_600_000;
 const board = {
   awakeMa: 48,
   radioMa: 52,

@@ -1,6 +1,6 @@
+import { HOUR_MS } from '@sublet/schemas/durations';
 import type { FleetEnergy } from '@sublet/schemas/http/energy';
 import type { PowerProfile } from '@sublet/schemas/http/fleet-settings';
-import { HOUR_MS } from '../../metering/rules/limits.ts';
 
 export type Profile = PowerProfile & { reportIntervalMs: number };
 

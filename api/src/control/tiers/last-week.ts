@@ -1,5 +1,5 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import { type RawBuilder, sql } from 'kysely';
-import { DAY_MS } from '../../metering/rules/limits.ts';
 import { resolveRange } from '../../metering/usage/buckets.ts';
 import { matching, slicesOf, sumOf } from '../../metering/usage/rollup-query.ts';
 

@@ -1,11 +1,12 @@
 import { once } from 'node:events';
 import { connect, type ConnectionOptions } from 'node:tls';
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import mqtt from 'mqtt';
 import type { Authority, IssuedCertificate } from '../../pki/authority.ts';
 import type { Revocation } from '../../pki/revocation-list.ts';
 
 const CONNECT_TIMEOUT_MS = 3000;
-const THROWAWAY_LIFETIME_MS = 10 * 60_000;
+const THROWAWAY_LIFETIME_MS = 10 * MINUTE_MS;
 const DEFAULT_MQTTS_PORT = 8883;
 
 /** The broker's port for devices, as this process reaches it. */

@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import { monthOf } from '@sublet/schemas/months';
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
@@ -10,7 +11,7 @@ import { idsOf, type LockedDevice, raiseDesiredVersions } from '../devices/locks
 import { requireFit } from './capacity.ts';
 
 const EARLIEST_SINCE = new Date('2000-01-01T00:00:00Z');
-const MAX_AHEAD_MS = 5 * 60_000;
+const MAX_AHEAD_MS = 5 * MINUTE_MS;
 
 export interface PlacementRequest {
   task: string;

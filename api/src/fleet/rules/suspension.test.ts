@@ -1,7 +1,6 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import { expect, test } from 'vitest';
 import { nextSuspension } from './suspension.ts';
-
-const DAY_MS = 86_400_000;
 
 test.each([
   { previous: undefined, nowMs: 0, strikes: 1, minutes: 1 },

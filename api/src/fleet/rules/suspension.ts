@@ -1,6 +1,8 @@
-const FIRST_MS = 60_000;
-const LONGEST_MS = 60 * 60_000;
-const FORGIVEN_AFTER_MS = 24 * 60 * 60_000;
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '@sublet/schemas/durations';
+
+const FIRST_MS = MINUTE_MS;
+const LONGEST_MS = HOUR_MS;
+const FORGIVEN_AFTER_MS = DAY_MS;
 
 /** Each suspension within a day of the last one's end is twice as long, up to an hour. */
 export function nextSuspension(

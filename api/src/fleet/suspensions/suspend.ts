@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { announce } from '../../platform/live.ts';
@@ -65,7 +66,7 @@ export function suspendDevice(
       .onConflict((conflict) => conflict.column('device_id').doUpdateSet(unenforced))
       .execute();
 
-    const message = `Too much on "${channel}". Refused for ${lengthMs / 60_000} min.`;
+    const message = `Too much on "${channel}". Refused for ${lengthMs / MINUTE_MS} min.`;
     await noteInTimeline(db, deviceId, { kind: 'suspended', message, at: now });
     await announce(db, ['devices']);
     return endsAt;

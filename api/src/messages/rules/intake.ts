@@ -1,9 +1,10 @@
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { type Data, type DataEntry, ENTRY_OVERHEAD_BYTES } from '@sublet/schemas/mqtt/data';
 import { numbersIn } from './payload.ts';
 import { type Allowance, spend } from './quota.ts';
 
 /** The age is the device's word, so it earns only so much allowance. */
-const MAX_CREDITED_AGE_MS = 3_600_000;
+const MAX_CREDITED_AGE_MS = HOUR_MS;
 
 export interface Batch extends Data {
   deviceId: string;

@@ -1,9 +1,9 @@
+import { HOUR_MS } from '@sublet/schemas/durations';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { numbersIn, textOf } from './payload.ts';
 import { spend, usedBytes } from './quota.ts';
 
-const HOUR_MS = 3_600_000;
 const START_MS = Date.UTC(2027, 0, 1);
 
 test.each([

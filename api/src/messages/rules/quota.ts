@@ -1,4 +1,5 @@
-const HOUR_MS = 3_600_000;
+import { HOUR_MS } from '@sublet/schemas/durations';
+
 /** Covers rounding, so that an hour's worth to the byte fits. */
 const SLACK_MS = 1;
 

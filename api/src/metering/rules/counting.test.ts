@@ -1,3 +1,4 @@
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '@sublet/schemas/durations';
 import { describe, expect, test } from 'vitest';
 import { activityByHour, usageByHour } from './hourly-totals.ts';
 import {
@@ -10,14 +11,7 @@ import {
   placed,
   reportAt,
 } from './ledger.fixture.ts';
-import {
-  DAY_MS,
-  HOUR_MS,
-  MAX_MARKS_PER_EPOCH,
-  MAX_NEW_EPOCHS_PER_DAY,
-  MAX_OPEN_HOLDS,
-  MINUTE_MS,
-} from './limits.ts';
+import { MAX_MARKS_PER_EPOCH, MAX_NEW_EPOCHS_PER_DAY, MAX_OPEN_HOLDS } from './limits.ts';
 
 function ticksByHour(ledger) {
   return usageByHour(ledger.usage).map(({ hourMs, ticks }) => [

@@ -1,7 +1,7 @@
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '@sublet/schemas/durations';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { advanceHorizon, BURST_MESSAGES, FloodMeter, TOLERATED_SURPLUS_MESSAGES } from './flood.ts';
-import { DAY_MS, HOUR_MS, MINUTE_MS } from './limits.ts';
 
 const NOW_MS = 100 * DAY_MS;
 

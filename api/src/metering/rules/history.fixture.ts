@@ -1,6 +1,6 @@
+import { DAY_MS, HOUR_MS } from '@sublet/schemas/durations';
 import type { Report } from '@sublet/schemas/mqtt/report';
 import fc from 'fast-check';
-import { DAY_MS, HOUR_MS } from './limits.ts';
 
 export const TASKS = ['air', 'noise', 'parking'];
 

@@ -1,8 +1,8 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import type { Report } from '@sublet/schemas/mqtt/report';
 import type { Placement } from './epoch.ts';
 import { usageByHour } from './hourly-totals.ts';
 import { Ledger } from './ledger.ts';
-import { DAY_MS } from './limits.ts';
 
 export const NOON_MS = Date.UTC(2027, 0, 15, 12);
 export const LONG_AGO_MS = NOON_MS - 30 * DAY_MS;

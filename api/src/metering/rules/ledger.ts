@@ -1,10 +1,11 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import type { RefusalCause } from '@sublet/schemas/http/device-state';
 import type { Inventory } from '@sublet/schemas/mqtt/diagnosis';
 import type { Report } from '@sublet/schemas/mqtt/report';
 import type { Status } from '@sublet/schemas/mqtt/status';
 import { type Activity, type Count, countReport } from './counting.ts';
 import { type CountedUsage, type DeviceFacts, type Epoch, findMark } from './epoch.ts';
-import { DAY_MS, MAX_MARKS_PER_EPOCH, MAX_NEW_EPOCHS_PER_DAY, MAX_OPEN_HOLDS } from './limits.ts';
+import { MAX_MARKS_PER_EPOCH, MAX_NEW_EPOCHS_PER_DAY, MAX_OPEN_HOLDS } from './limits.ts';
 import {
   describesNow,
   type LiveState,

@@ -1,6 +1,4 @@
-export const MINUTE_MS = 60_000;
-export const HOUR_MS = 60 * MINUTE_MS;
-export const DAY_MS = 24 * HOUR_MS;
+import { DAY_MS, MINUTE_MS } from '@sublet/schemas/durations';
 
 /** A turn is counted when it ends, so up to one slice of a report's ticks precede its span. */
 export const SLICE_SLACK_MS = 2000;
@@ -19,3 +17,5 @@ export const MAX_OPEN_HOLDS = 1000;
 
 /** Over 30 years of CPU. Refusing more keeps every sum far from overflowing. */
 export const MAX_ACCEPTABLE_TICKS = 1e12;
+
+export { DAY_MS, HOUR_MS, MINUTE_MS } from '@sublet/schemas/durations';

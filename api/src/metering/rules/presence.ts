@@ -1,7 +1,8 @@
+import { HOUR_MS, MINUTE_MS } from '@sublet/schemas/durations';
 import type { Presence } from '@sublet/schemas/http/device-state';
 import type { Report } from '@sublet/schemas/mqtt/report';
 import type { Status } from '@sublet/schemas/mqtt/status';
-import { HOUR_MS, MAX_DURATION_MS, MINUTE_MS } from './limits.ts';
+import { MAX_DURATION_MS } from './limits.ts';
 
 const UNANNOUNCED_INTERVAL_MS = HOUR_MS;
 const MIN_GRACE_MS = 10_000;

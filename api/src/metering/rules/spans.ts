@@ -1,4 +1,4 @@
-import { HOUR_MS } from './limits.ts';
+import { HOUR_MS } from '@sublet/schemas/durations';
 
 /** From `fromMs` up to, but not including, `toMs`. */
 export interface Span {

@@ -1,7 +1,7 @@
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { activityByHour, usageByHour } from '../rules/hourly-totals.ts';
-import { HOUR_MS } from '../rules/limits.ts';
 import { Columns } from './columns.ts';
 import type { OpenLedger } from './open-ledgers.ts';
 import { ACTIVITY, addHoursToDays, type Rollup, USAGE } from './rollups.ts';

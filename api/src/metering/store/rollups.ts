@@ -1,7 +1,8 @@
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { sql } from 'kysely';
 import { type Database, inSnapshot } from '../../platform/database.ts';
 import type { TimeSeriesTable } from '../../platform/timescale.ts';
-import { HOUR_MS, SLICE_SLACK_MS } from '../rules/limits.ts';
+import { SLICE_SLACK_MS } from '../rules/limits.ts';
 
 /** The tables of a rollup are described in the migration that makes them. */
 export interface Rollup {

@@ -1,5 +1,5 @@
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { expect, test } from 'vitest';
-import { HOUR_MS } from '../rules/limits.ts';
 import { daySlices, presentRange, resolveRange } from './buckets.ts';
 
 function range(from, to, interval, timeZone = 'UTC') {

@@ -1,7 +1,7 @@
+import { DAY_MS, HOUR_MS } from '@sublet/schemas/durations';
 import type { Interval, RangeQuery } from '@sublet/schemas/http/usage';
 import { Temporal } from 'temporal-polyfill';
 import { invalidField } from '../../platform/http/problem.ts';
-import { DAY_MS, HOUR_MS } from '../rules/limits.ts';
 import { type Span, startOfHourMs } from '../rules/spans.ts';
 
 const MAX_BUCKETS = 2500;

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import type { Services } from '../../platform/services.ts';
 import { readJobFigures } from '../jobs.ts';
 
 const FRESH_FOR_MS = 10_000;
-const USABLE_FOR_MS = 60_000;
+const USABLE_FOR_MS = MINUTE_MS;
 const SCRAPE_WAITS_MS = 2000;
 const STATEMENT_TIMEOUT = '10s';
 

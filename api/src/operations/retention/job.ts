@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import { DAY_MS, MINUTE_MS } from '@sublet/schemas/durations';
 import { sql } from 'kysely';
-import { DAY_MS, MINUTE_MS } from '../../metering/rules/limits.ts';
 import { type Database, whileHoldingLock } from '../../platform/database.ts';
 import { repeat } from '../../platform/repeat.ts';
 import type { Running, Services } from '../../platform/services.ts';

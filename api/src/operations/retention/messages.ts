@@ -1,5 +1,5 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import { sql } from 'kysely';
-import { DAY_MS } from '../../metering/rules/limits.ts';
 import type { Sweep } from './batches.ts';
 import { removeWhere } from './records.ts';
 

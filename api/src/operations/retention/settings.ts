@@ -1,5 +1,5 @@
+import { HOUR_MS } from '@sublet/schemas/durations';
 import type { Retention, RetentionChange, RetentionSettings } from '@sublet/schemas/http/system';
-import { HOUR_MS } from '../../metering/rules/limits.ts';
 import type { Database } from '../../platform/database.ts';
 import { instantOrNull } from '../../platform/queries.ts';
 import { usageCutoff } from './usage-cutoff.ts';

@@ -1,6 +1,6 @@
+import { DAY_MS } from '@sublet/schemas/durations';
 import type { UsageHold } from '@sublet/schemas/http/system';
 import { sql } from 'kysely';
-import { DAY_MS } from '../../metering/rules/limits.ts';
 import { isoDay } from '../../metering/usage/buckets.ts';
 import type { Database } from '../../platform/database.ts';
 

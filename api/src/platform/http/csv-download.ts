@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { MINUTE_MS } from '@sublet/schemas/durations';
 import { stringify } from 'csv-stringify';
 import type { Response } from 'express';
 import { Places } from './places.ts';
@@ -9,7 +10,7 @@ export type CsvRow = (string | number | null)[];
 
 // A download may hold a database connection for as long as its reader takes.
 const MAX_DOWNLOADS = 6;
-const STALL_TIMEOUT_MS = 60_000;
+const STALL_TIMEOUT_MS = MINUTE_MS;
 const MAX_LISTENERS = 20;
 let downloads = 0;
 const tenantDownloads = new Places(2, "of this tenant's downloads");

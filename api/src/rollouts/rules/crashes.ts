@@ -1,4 +1,4 @@
-import { DAY_MS, MINUTE_MS } from '../../metering/rules/limits.ts';
+import { DAY_MS, MINUTE_MS } from '@sublet/schemas/durations';
 
 export const BASELINE_MS = DAY_MS;
 const MIN_SPAN_MS = MINUTE_MS;

@@ -1,7 +1,7 @@
 // What one device's reports, and its silence, mean for its part in a rollout.
 
+import { DAY_MS, MINUTE_MS } from '@sublet/schemas/durations';
 import type { UpdateState } from '@sublet/schemas/http/rollouts';
-import { DAY_MS, MINUTE_MS } from '../../metering/rules/limits.ts';
 import { type DeviceFacts, type Target, whySkip } from './eligibility.ts';
 
 export const FAILURES_BEFORE_REST = 3;

@@ -1,10 +1,11 @@
+import { WEEK_S } from '@sublet/schemas/durations';
 import type { Presence } from '@sublet/schemas/http/device-state';
 import type { NewRollout, RolloutSettings } from '@sublet/schemas/http/rollouts';
 import type { DeviceFacts } from './eligibility.ts';
 
 const MAX_DEFAULT_CANARY = 10;
 const BASE_WAIT_SECONDS = 900;
-const MAX_WAIT_SECONDS = 7 * 24 * 3600;
+const MAX_WAIT_SECONDS = WEEK_S;
 
 /** Who is likeliest to answer soon, so that the absent gather in the last wave. */
 const READINESS: Record<Presence, number> = { online: 0, sleeping: 1, offline: 2, never: 3 };

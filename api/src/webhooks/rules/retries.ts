@@ -1,5 +1,4 @@
-const MINUTE_S = 60;
-const HOUR_S = 60 * MINUTE_S;
+import { HOUR_S, MINUTE_S } from '@sublet/schemas/durations';
 
 const PAUSES_S = [
   5,

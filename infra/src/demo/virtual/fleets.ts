@@ -1,6 +1,6 @@
+import { SECOND_MS } from '@sublet/schemas/durations';
 import type { FleetSettings } from '@sublet/schemas/http/fleet-settings';
 import type { ExampleName } from '../../firmware/examples.ts';
-import { SECOND_MS } from '../../simulator/time.ts';
 
 export interface VirtualTask {
   id: string;

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { MINUTE_MS, SECOND_MS } from '@sublet/schemas/durations';
 import { credentials } from '@sublet/schemas/http/certificates';
 import { writeIdentity } from '../../firmware/device-identity.ts';
 import { findHostToolchain } from '../../firmware/toolchain.ts';
 import { VirtualDevice } from '../../firmware/virtual-device.ts';
-import { MINUTE_MS, SECOND_MS } from '../../simulator/time.ts';
 import { errorMessage } from '../../system/errors.ts';
 import { once } from '../memory.ts';
 import { VIRTUAL_FLEETS } from './fleets.ts';

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import { MINUTE_MS, SECOND_MS } from '@sublet/schemas/durations';
 import type { Ack, Report } from '@sublet/schemas/mqtt/report';
 import type { DeviceConnection } from '../connection.ts';
 import type { Restart } from '../device.ts';
-import { MINUTE_MS, SECOND_MS } from '../time.ts';
 import type { Flash } from './flash.ts';
 import { type FirmwarePlan, Updater } from './updater.ts';
 

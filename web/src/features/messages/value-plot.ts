@@ -1,3 +1,4 @@
+import { DAY_MS, MINUTE_MS } from '@sublet/schemas/durations';
 import uPlot from 'uplot';
 import 'uplot/dist/uPlot.min.css';
 import type { Schemas } from '../../api/client.ts';
@@ -7,8 +8,6 @@ import { formatValue } from './payload-words.ts';
 
 const FONT = "11px 'Inter Variable', system-ui, sans-serif";
 const CHARACTER_PX = 6.5;
-const MINUTE_MS = 60_000;
-const DAY_MS = 86_400_000;
 /** So that a lone point has an axis. */
 const LEAST_SPAN_MS = 10_000;
 

@@ -1,4 +1,5 @@
 import { NativeSelect, TextInput } from '@mantine/core';
+import { DAY_MS } from '@sublet/schemas/durations';
 import { IconKey, IconPlus } from '@tabler/icons-react';
 import { Link } from '@tanstack/react-router';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
@@ -18,7 +19,6 @@ import { SecretDialog } from '../../ui/secret-dialog.tsx';
 
 type Token = Schemas['ApiToken'];
 
-const DAY_MS = 86_400_000;
 const lifetimes = [
   { value: '30', label: 'In 30 days' },
   { value: '90', label: 'In 90 days' },

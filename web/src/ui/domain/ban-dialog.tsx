@@ -1,5 +1,6 @@
 import { NativeSelect, Text, TextInput } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { useQuery } from '@tanstack/react-query';
 import { api, type Body, type Schemas, unwrap } from '../../api/client.ts';
 import { useTenants } from '../../api/directory.ts';
@@ -24,7 +25,6 @@ export interface BanTarget {
   devices?: Schemas['DeviceSelection'];
 }
 
-const HOUR_MS = 3_600_000;
 const TYPING_PAUSE_MS = 300;
 
 const kinds = {
