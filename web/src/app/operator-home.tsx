@@ -1,8 +1,7 @@
 import { Group, Text } from '@mantine/core';
-import { IconCircleCheck } from '@tabler/icons-react';
 import type { Schemas } from '../api/client.ts';
 import { useApi } from '../api/queries.ts';
-import { AlertRows, useOpenAlerts } from '../features/alerts/open-alerts.tsx';
+import { OpenAlertList } from '../features/alerts/alert-list.tsx';
 import { BansPanel } from '../features/bans/bans-panel.tsx';
 import { WaitingGrantsPanel } from '../features/grants/grant-panels.tsx';
 import { PresencePanel } from '../features/overview/presence-panel.tsx';
@@ -16,13 +15,12 @@ import { Presence } from '../ui/domain/presence.tsx';
 import { RelativeTime } from '../ui/figures.tsx';
 import { Page } from '../ui/page.tsx';
 import { Columns, Panel, PanelRow } from '../ui/panel.tsx';
-import { Empty, Loaded } from '../ui/states.tsx';
+import { Loaded } from '../ui/states.tsx';
 
 const MOST_ALERTS = 8;
 const MOST_PENDING_DEVICES = 5;
 
 function OpenAlerts() {
-  const source = useOpenAlerts();
   return (
     <Panel
       title="Needs attention"
@@ -33,15 +31,7 @@ function OpenAlerts() {
         </ButtonLink>
       }
     >
-      <Loaded source={source} lines={2}>
-        {(alerts) =>
-          alerts.length > 0 ? (
-            <AlertRows alerts={alerts} most={MOST_ALERTS} />
-          ) : (
-            <Empty icon={IconCircleCheck} title="No open alerts" />
-          )
-        }
-      </Loaded>
+      <OpenAlertList most={MOST_ALERTS} />
     </Panel>
   );
 }

@@ -1,4 +1,4 @@
-import { IconCircleCheck, IconHistory } from '@tabler/icons-react';
+import { IconHistory } from '@tabler/icons-react';
 import type { Schemas } from '../../api/client.ts';
 import { usePagedList } from '../../api/queries.ts';
 import { keyOf, useUrlState } from '../../lib/url-state.ts';
@@ -7,9 +7,9 @@ import { Duration, Muted, Time } from '../../ui/figures.tsx';
 import { optionsOf, SelectFilter } from '../../ui/filters.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Panel } from '../../ui/panel.tsx';
-import { Empty, Loaded } from '../../ui/states.tsx';
+import { Empty } from '../../ui/states.tsx';
+import { OpenAlertList } from './alert-list.tsx';
 import { FirstDevices, Severity } from './alert-row.tsx';
-import { AlertRows, useOpenAlerts } from './open-alerts.tsx';
 import { RecipientsPanel } from './recipients-panel.tsx';
 
 const kinds: Record<Schemas['AlertKind'], string> = {
@@ -86,22 +86,13 @@ function History() {
 }
 
 export default function AlertsPage() {
-  const open = useOpenAlerts();
   return (
     <Page
       title="Alerts"
       description="One alert for each kind of trouble, however many devices have it. Each resolves by itself."
     >
       <Panel title="Open" flush>
-        <Loaded source={open}>
-          {(alerts) =>
-            alerts.length > 0 ? (
-              <AlertRows alerts={alerts} />
-            ) : (
-              <Empty icon={IconCircleCheck} title="No open alerts" />
-            )
-          }
-        </Loaded>
+        <OpenAlertList />
       </Panel>
       <RecipientsPanel />
       <History />

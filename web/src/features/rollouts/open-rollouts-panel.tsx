@@ -3,10 +3,10 @@ import { useQueries } from '@tanstack/react-query';
 import { apiQuery } from '../../api/queries.ts';
 import { ButtonLink } from '../../ui/buttons.tsx';
 import { Panel, PanelRow } from '../../ui/panel.tsx';
-import { ApproveButton } from './actions.tsx';
 import { CountsBar, describeCounts, RolloutState } from './progress.tsx';
 import { RolloutName } from './rollout-table.tsx';
 import { Standing } from './standing.tsx';
+import { ApproveButton } from './step-button.tsx';
 
 const MOST_ROLLOUTS = 5;
 

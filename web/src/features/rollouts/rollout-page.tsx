@@ -10,11 +10,12 @@ import { Page } from '../../ui/page.tsx';
 import { Columns, Facts, Panel } from '../../ui/panel.tsx';
 import { Stat, Stats } from '../../ui/stats.tsx';
 import { Dot, Notice } from '../../ui/status.tsx';
-import { ApproveButton, RolloutActions } from './actions.tsx';
+import { RolloutActions } from './actions.tsx';
 import { DevicesPanel } from './devices-panel.tsx';
 import { HistoryPanel } from './history-panel.tsx';
 import { RolloutState } from './progress.tsx';
 import { Standing } from './standing.tsx';
+import { ApproveButton } from './step-button.tsx';
 import { WavesPanel } from './waves-panel.tsx';
 
 interface Props {
