@@ -147,3 +147,17 @@ export function Confirm({
     </FormDialog>
   );
 }
+
+type ConfirmButtonProps = Omit<ActionButtonProps, 'onClick'> &
+  Omit<ConfirmProps, 'onClose'> & { label: string };
+
+/** A button that asks before it acts. `label` is the button's text, and the children the dialog's. */
+export function ConfirmButton(props: ConfirmButtonProps) {
+  const { label, title, confirmLabel, danger, action, children, ...button } = props;
+  const question = { title, confirmLabel, danger, action, children };
+  return (
+    <DialogButton {...button} dialog={(close) => <Confirm {...question} onClose={close} />}>
+      {label}
+    </DialogButton>
+  );
+}

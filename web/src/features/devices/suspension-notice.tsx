@@ -1,5 +1,5 @@
 import { api, type Schemas, unwrap } from '../../api/client.ts';
-import { Confirm, DialogButton } from '../../ui/dialogs.tsx';
+import { ConfirmButton } from '../../ui/dialogs.tsx';
 import { Time } from '../../ui/figures.tsx';
 import { Notice } from '../../ui/status.tsx';
 
@@ -23,22 +23,22 @@ export function SuspensionNotice({ device, suspension }: Props) {
     return `Lifted the suspension of ${device}`;
   }
 
-  const liftDialog = (close: () => void) => (
-    <Confirm
+  const liftButton = (
+    <ConfirmButton
+      label="Lift"
       title={`Let ${device} connect again?`}
       confirmLabel="Lift suspension"
       danger={false}
       action={lift}
-      onClose={close}
     >
       If it floods again it is suspended again, for twice as long, up to an hour.
-    </Confirm>
+    </ConfirmButton>
   );
   return (
     <Notice
       tone="bad"
       title={`Suspended for flooding${strikes > 1 ? `, ${strikes} times in a row` : ''}.`}
-      action={<DialogButton dialog={liftDialog}>Lift</DialogButton>}
+      action={liftButton}
     >
       It sent far too much on its {channel} topic, and{' '}
       {state === 'suspended' ? 'is refused' : 'is about to be refused'} until <Time at={endsAt} />.

@@ -6,7 +6,7 @@ import { usePagedList } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { plural, suggestId } from '../../lib/format.ts';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
-import { type Closable, Confirm, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
+import { type Closable, ConfirmButton, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
 import { ID_HINT } from '../../ui/domain/pickers.tsx';
 import { useUsageColumn } from '../../ui/domain/usage-column.tsx';
 import { Count, Muted } from '../../ui/figures.tsx';
@@ -79,22 +79,16 @@ function FleetActions({ fleet }: { fleet: Fleet }) {
       >
         Edit
       </DialogButton>
-      <DialogButton
+      <ConfirmButton
+        label="Delete"
         size="compact-xs"
         disabledBecause={whyKept(fleet)}
-        dialog={(close) => (
-          <Confirm
-            title={`Delete ${fleet.name}?`}
-            confirmLabel="Delete fleet"
-            action={remove}
-            onClose={close}
-          >
-            It has no devices. This cannot be undone.
-          </Confirm>
-        )}
+        title={`Delete ${fleet.name}?`}
+        confirmLabel="Delete fleet"
+        action={remove}
       >
-        Delete
-      </DialogButton>
+        It has no devices. This cannot be undone.
+      </ConfirmButton>
     </>
   );
 }

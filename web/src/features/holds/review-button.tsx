@@ -1,7 +1,7 @@
 import type { ButtonProps } from '@mantine/core';
 import { api, type Body, unwrap } from '../../api/client.ts';
 import { formatDuration, plural, type Whole } from '../../lib/format.ts';
-import { Confirm, DialogButton } from '../../ui/dialogs.tsx';
+import { ConfirmButton } from '../../ui/dialogs.tsx';
 
 type Review = Body<'/holds/review', 'post'>;
 
@@ -73,25 +73,18 @@ export function ReviewButton({
   }
 
   return (
-    <DialogButton
+    <ConfirmButton
+      label={label + suffix}
       size={size}
       disabledBecause={disabledBecause}
-      dialog={(close) => (
-        <Confirm
-          title={`${label} ${name}?`}
-          confirmLabel={label}
-          danger={verb === 'discard'}
-          action={review}
-          onClose={close}
-        >
-          {span && `The report covers ${span}. `}
-          {consequenceOf(verb, ticks)} This cannot be undone.
-        </Confirm>
-      )}
+      title={`${label} ${name}?`}
+      confirmLabel={label}
+      danger={verb === 'discard'}
+      action={review}
     >
-      {label}
-      {suffix}
-    </DialogButton>
+      {span && `The report covers ${span}. `}
+      {consequenceOf(verb, ticks)} This cannot be undone.
+    </ConfirmButton>
   );
 }
 

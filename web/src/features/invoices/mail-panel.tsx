@@ -1,7 +1,7 @@
 import { Group, Text } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
-import { Confirm, DialogButton } from '../../ui/dialogs.tsx';
+import { ConfirmButton } from '../../ui/dialogs.tsx';
 import { Muted, RelativeTime } from '../../ui/figures.tsx';
 import { Panel, PanelRow } from '../../ui/panel.tsx';
 import { Loaded } from '../../ui/states.tsx';
@@ -51,23 +51,17 @@ function ResendButton({ invoice }: { invoice: Invoice }) {
   }
 
   return (
-    <DialogButton
+    <ConfirmButton
+      label="Send again"
       size="xs"
       disabledBecause={whyNot('mail', invoice)}
-      dialog={(close) => (
-        <Confirm
-          title={`Mail ${number} to ${tenantName} again?`}
-          confirmLabel="Send"
-          danger={false}
-          action={resend}
-          onClose={close}
-        >
-          The PDF goes to the addresses that the tenant has now.
-        </Confirm>
-      )}
+      title={`Mail ${number} to ${tenantName} again?`}
+      confirmLabel="Send"
+      danger={false}
+      action={resend}
     >
-      Send again
-    </DialogButton>
+      The PDF goes to the addresses that the tenant has now.
+    </ConfirmButton>
   );
 }
 

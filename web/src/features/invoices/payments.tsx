@@ -2,7 +2,7 @@ import { Group, Stack, Text, TextInput } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { useSession } from '../../api/session.ts';
 import { formatMoney } from '../../lib/money.ts';
-import { type Closable, Confirm, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
+import { type Closable, ConfirmButton, FormDialog } from '../../ui/dialogs.tsx';
 import { Money } from '../../ui/money.tsx';
 import { Panel, PanelRow } from '../../ui/panel.tsx';
 import { toast } from '../../ui/toast.ts';
@@ -63,23 +63,17 @@ function RemoveButton({ invoice, payment }: { invoice: Invoice; payment: Schemas
   }
 
   return (
-    <DialogButton
+    <ConfirmButton
+      label="Remove"
       size="compact-xs"
       aria-label={`Remove the payment of ${amount}`}
       disabledBecause={whyNot('removePayment', invoice)}
-      dialog={(close) => (
-        <Confirm
-          title={`Remove the payment of ${amount} from ${invoice.number}?`}
-          confirmLabel="Remove payment"
-          action={remove}
-          onClose={close}
-        >
-          That amount will be owed again. No money moves, and the audit log keeps the record.
-        </Confirm>
-      )}
+      title={`Remove the payment of ${amount} from ${invoice.number}?`}
+      confirmLabel="Remove payment"
+      action={remove}
     >
-      Remove
-    </DialogButton>
+      That amount will be owed again. No money moves, and the audit log keeps the record.
+    </ConfirmButton>
   );
 }
 

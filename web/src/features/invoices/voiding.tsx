@@ -5,7 +5,7 @@ import { useApi } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { formatMoney } from '../../lib/money.ts';
 import { formatMonth } from '../../lib/months.ts';
-import { type Closable, Confirm, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
+import { type Closable, ConfirmButton, FormDialog } from '../../ui/dialogs.tsx';
 import { Notice } from '../../ui/status.tsx';
 import { toast } from '../../ui/toast.ts';
 import { useForm } from '../../ui/use-form.ts';
@@ -61,24 +61,18 @@ function ReissueButton({ invoice, draft }: { invoice: Invoice; draft: Schemas['B
   }
 
   return (
-    <DialogButton
+    <ConfirmButton
+      label="Invoice the month again"
       size="xs"
       flex="none"
-      dialog={(close) => (
-        <Confirm
-          title={`Invoice ${tenantName} for ${formatMonth(month)} again?`}
-          confirmLabel="Issue invoice"
-          danger={false}
-          action={reissue}
-          onClose={close}
-        >
-          With today's usage, details and tax it comes to {formatMoney(draft.total, draft.currency)}
-          . It takes the next number, and cannot be changed afterwards.
-        </Confirm>
-      )}
+      title={`Invoice ${tenantName} for ${formatMonth(month)} again?`}
+      confirmLabel="Issue invoice"
+      danger={false}
+      action={reissue}
     >
-      Invoice the month again
-    </DialogButton>
+      With today's usage, details and tax it comes to {formatMoney(draft.total, draft.currency)}. It
+      takes the next number, and cannot be changed afterwards.
+    </ConfirmButton>
   );
 }
 

@@ -3,7 +3,7 @@ import { useMutation } from '@tanstack/react-query';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { plural } from '../../lib/format.ts';
-import { type Closable, Confirm, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
+import { type Closable, ConfirmButton, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
 import { RelativeTime, Time } from '../../ui/figures.tsx';
 import { Facts, Panel } from '../../ui/panel.tsx';
 import { SecretDialog } from '../../ui/secret-dialog.tsx';
@@ -59,21 +59,15 @@ function RemoveButton({ task, webhook }: { task: string; webhook: Webhook }) {
   }
 
   return (
-    <DialogButton
+    <ConfirmButton
+      label="Remove webhook"
       size="xs"
-      dialog={(close) => (
-        <Confirm
-          title={`Stop sending the messages of ${task} to ${host}?`}
-          confirmLabel="Remove webhook"
-          action={remove}
-          onClose={close}
-        >
-          Any that are waiting will not be sent. They can still be read here.
-        </Confirm>
-      )}
+      title={`Stop sending the messages of ${task} to ${host}?`}
+      confirmLabel="Remove webhook"
+      action={remove}
     >
-      Remove webhook
-    </DialogButton>
+      Any that are waiting will not be sent. They can still be read here.
+    </ConfirmButton>
   );
 }
 

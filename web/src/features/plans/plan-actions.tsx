@@ -3,7 +3,7 @@ import { useNavigate } from '@tanstack/react-router';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { plural } from '../../lib/format.ts';
 import { ButtonLink } from '../../ui/buttons.tsx';
-import { type Closable, Confirm, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
+import { type Closable, ConfirmButton, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
 import { useForm } from '../../ui/use-form.ts';
 import { OfferedField } from './plan-fields.tsx';
 
@@ -41,21 +41,15 @@ export function PlanActions({ plan }: { plan: Plan }) {
 
   return (
     <>
-      <DialogButton
+      <ConfirmButton
+        label="Delete"
         disabledBecause={whyKept(plan)}
-        dialog={(close) => (
-          <Confirm
-            title={`Delete ${name}?`}
-            confirmLabel="Delete plan"
-            action={remove}
-            onClose={close}
-          >
-            All its versions go with it. This cannot be undone.
-          </Confirm>
-        )}
+        title={`Delete ${name}?`}
+        confirmLabel="Delete plan"
+        action={remove}
       >
-        Delete
-      </DialogButton>
+        All its versions go with it. This cannot be undone.
+      </ConfirmButton>
       <ButtonLink to="/plans/editor/new" search={{ copy: id }}>
         Duplicate
       </ButtonLink>

@@ -4,7 +4,7 @@ import { useSession } from '../../api/session.ts';
 import { formatMonth } from '../../lib/months.ts';
 import { ActionButton, ButtonLink } from '../../ui/buttons.tsx';
 import { type Column, Table } from '../../ui/data-table.tsx';
-import { Confirm, DialogButton } from '../../ui/dialogs.tsx';
+import { ConfirmButton } from '../../ui/dialogs.tsx';
 import { Panel } from '../../ui/panel.tsx';
 import { PeriodState } from './period-state.tsx';
 import { describePeriod, type Period, THE_START, whyFrozen } from './periods.ts';
@@ -32,24 +32,18 @@ function VersionActions({ plan, from }: Period & { plan: Plan }) {
           Edit
         </ButtonLink>
       )}
-      <DialogButton
+      <ConfirmButton
+        label="Remove"
         size="compact-xs"
         disabledBecause={
           from === THE_START ? 'The first version stays, so that every month has prices.' : frozen
         }
-        dialog={(close) => (
-          <Confirm
-            title={`Remove the ${formatMonth(from)} version of ${name}?`}
-            confirmLabel="Remove version"
-            action={remove}
-            onClose={close}
-          >
-            The version before it prices its months instead, for every tenant on the plan.
-          </Confirm>
-        )}
+        title={`Remove the ${formatMonth(from)} version of ${name}?`}
+        confirmLabel="Remove version"
+        action={remove}
       >
-        Remove
-      </DialogButton>
+        The version before it prices its months instead, for every tenant on the plan.
+      </ConfirmButton>
     </>
   );
 }

@@ -4,7 +4,7 @@ import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
-import { type Closable, Confirm, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
+import { type Closable, ConfirmButton, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
 import { Count, RelativeTime } from '../../ui/figures.tsx';
 import { Panel } from '../../ui/panel.tsx';
 import { Empty } from '../../ui/states.tsx';
@@ -55,18 +55,16 @@ function RetireButton({ id, name }: Key) {
     return `Retired ${name}.`;
   }
   return (
-    <DialogButton
+    <ConfirmButton
+      label="Retire"
       size="compact-xs"
-      dialog={(close) => (
-        <Confirm title={`Retire ${name}?`} confirmLabel="Retire" action={retire} onClose={close}>
-          Nothing more that it signs can be uploaded, and this cannot be undone. Its releases stay.
-          Devices that trust only this key first need a release, signed with it, that trusts
-          another.
-        </Confirm>
-      )}
+      title={`Retire ${name}?`}
+      confirmLabel="Retire"
+      action={retire}
     >
-      Retire
-    </DialogButton>
+      Nothing more that it signs can be uploaded, and this cannot be undone. Its releases stay.
+      Devices that trust only this key first need a release, signed with it, that trusts another.
+    </ConfirmButton>
   );
 }
 

@@ -3,7 +3,7 @@ import { api, unwrap } from '../../api/client.ts';
 import { useSession } from '../../api/session.ts';
 import { plural } from '../../lib/format.ts';
 import { ExportButton } from '../../ui/buttons.tsx';
-import { Confirm, DialogButton } from '../../ui/dialogs.tsx';
+import { ConfirmButton } from '../../ui/dialogs.tsx';
 import { Bytes, Count, Time } from '../../ui/figures.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Columns } from '../../ui/panel.tsx';
@@ -27,21 +27,15 @@ function WithdrawalButton({ release }: { release: Release }) {
     : 'Its unfinished rollouts are aborted, and no new one can use it. ' +
       `It stays on the ${plural(release.deviceCount, 'device')} running it now.`;
   return (
-    <DialogButton
-      dialog={(close) => (
-        <Confirm
-          title={`${label} ${nameOf(release)}?`}
-          confirmLabel={label}
-          danger={!isWithdrawn}
-          action={change}
-          onClose={close}
-        >
-          {consequence}
-        </Confirm>
-      )}
+    <ConfirmButton
+      label={label}
+      title={`${label} ${nameOf(release)}?`}
+      confirmLabel={label}
+      danger={!isWithdrawn}
+      action={change}
     >
-      {label}
-    </DialogButton>
+      {consequence}
+    </ConfirmButton>
   );
 }
 

@@ -1,7 +1,7 @@
 import { Text } from '@mantine/core';
 import { api, unwrap } from '../../api/client.ts';
 import { plural } from '../../lib/format.ts';
-import { type Closable, Confirm, DialogButton } from '../../ui/dialogs.tsx';
+import { type Closable, ConfirmButton, DialogButton } from '../../ui/dialogs.tsx';
 import { StartDialog } from '../../ui/domain/rollout/start-dialog.tsx';
 import type { Rollout } from '../../ui/domain/rollout/words.ts';
 import { StepButton, whyNot } from './step-button.tsx';
@@ -26,26 +26,20 @@ export function RetryButton({ rollout, device }: Props & { device?: string }) {
   }
 
   return (
-    <DialogButton
+    <ConfirmButton
+      label={device ? 'Retry' : 'Retry failed'}
       size={device ? 'compact-xs' : undefined}
       aria-label={device && `Retry ${device}`}
       disabledBecause={whyNot(rollout, 'retry')}
-      dialog={(close) => (
-        <Confirm
-          title={`Try again on ${subject}?`}
-          confirmLabel="Retry"
-          danger={false}
-          action={retry}
-          onClose={close}
-        >
-          The same release is offered again
-          {rollout.actions.includes('resume') && ', once the rollout is resumed'}. A device that
-          rests after repeated failures is left out.
-        </Confirm>
-      )}
+      title={`Try again on ${subject}?`}
+      confirmLabel="Retry"
+      danger={false}
+      action={retry}
     >
-      {device ? 'Retry' : 'Retry failed'}
-    </DialogButton>
+      The same release is offered again
+      {rollout.actions.includes('resume') && ', once the rollout is resumed'}. A device that rests
+      after repeated failures is left out.
+    </ConfirmButton>
   );
 }
 

@@ -4,7 +4,7 @@ import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { plural } from '../../lib/format.ts';
-import { Confirm, DialogButton } from '../../ui/dialogs.tsx';
+import { ConfirmButton } from '../../ui/dialogs.tsx';
 import { RollOutButton } from '../../ui/domain/rollout/roll-out-button.tsx';
 import { Muted, Time } from '../../ui/figures.tsx';
 import { Facts, Panel } from '../../ui/panel.tsx';
@@ -23,22 +23,16 @@ function EndRestButton({ id }: { id: string }) {
   }
 
   return (
-    <DialogButton
+    <ConfirmButton
+      label="End rest"
       size="compact-xs"
-      dialog={(close) => (
-        <Confirm
-          title={`End the rest of ${id}?`}
-          confirmLabel="End rest"
-          danger={false}
-          action={endRest}
-          onClose={close}
-        >
-          A retry or a new rollout can then offer it an update. Each try costs battery and flash.
-        </Confirm>
-      )}
+      title={`End the rest of ${id}?`}
+      confirmLabel="End rest"
+      danger={false}
+      action={endRest}
     >
-      End rest
-    </DialogButton>
+      A retry or a new rollout can then offer it an update. Each try costs battery and flash.
+    </ConfirmButton>
   );
 }
 

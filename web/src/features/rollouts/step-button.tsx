@@ -1,7 +1,7 @@
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { useSession } from '../../api/session.ts';
 import { plural } from '../../lib/format.ts';
-import { Confirm, DialogButton } from '../../ui/dialogs.tsx';
+import { ConfirmButton } from '../../ui/dialogs.tsx';
 import { type Rollout, updatingCount } from '../../ui/domain/rollout/words.ts';
 import { describeCounts } from './progress.tsx';
 import { nextWaveOf } from './standing.tsx';
@@ -74,18 +74,18 @@ export function StepButton({ rollout, step, isMain }: Props & { step: Step; isMa
   }
 
   return (
-    <DialogButton
+    <ConfirmButton
+      label={label}
       {...(step === 'approve' && IN_A_LINE)}
       variant={isMain ? 'filled' : 'default'}
       disabledBecause={whyNot(rollout, step)}
-      dialog={(close) => (
-        <Confirm title={title} confirmLabel={label} danger={isRisky} action={act} onClose={close}>
-          {effect}
-        </Confirm>
-      )}
+      title={title}
+      confirmLabel={label}
+      danger={isRisky}
+      action={act}
     >
-      {label}
-    </DialogButton>
+      {effect}
+    </ConfirmButton>
   );
 }
 

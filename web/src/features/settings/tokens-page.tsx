@@ -7,7 +7,7 @@ import { usePagedList } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { useNow } from '../../lib/use-now.ts';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
-import { type Closable, Confirm, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
+import { type Closable, ConfirmButton, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
 import { RelativeTime } from '../../ui/figures.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Panel } from '../../ui/panel.tsx';
@@ -74,21 +74,15 @@ function RevokeButton({ token }: { token: Token }) {
   }
 
   return (
-    <DialogButton
+    <ConfirmButton
+      label="Revoke"
       size="compact-xs"
-      dialog={(close) => (
-        <Confirm
-          title={`Revoke ${token.name}?`}
-          confirmLabel="Revoke token"
-          action={revoke}
-          onClose={close}
-        >
-          Anything that uses this token is refused from now on. This cannot be undone.
-        </Confirm>
-      )}
+      title={`Revoke ${token.name}?`}
+      confirmLabel="Revoke token"
+      action={revoke}
     >
-      Revoke
-    </DialogButton>
+      Anything that uses this token is refused from now on. This cannot be undone.
+    </ConfirmButton>
   );
 }
 

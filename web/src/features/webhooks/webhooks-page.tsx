@@ -4,7 +4,7 @@ import { useMutation } from '@tanstack/react-query';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { useWholeList } from '../../api/queries.ts';
 import { ActionButton } from '../../ui/buttons.tsx';
-import { Confirm, DialogButton } from '../../ui/dialogs.tsx';
+import { ConfirmButton, DialogButton } from '../../ui/dialogs.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Panel } from '../../ui/panel.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
@@ -59,21 +59,15 @@ function WebhookActions({ webhook }: { webhook: Webhook }) {
       >
         Replace secret
       </DialogButton>
-      <DialogButton
+      <ConfirmButton
+        label="Delete"
         size="xs"
-        dialog={(close) => (
-          <Confirm
-            title={`Delete the webhook to ${host}?`}
-            confirmLabel="Delete webhook"
-            action={remove}
-            onClose={close}
-          >
-            Its log goes too, with any events still waiting. This cannot be undone.
-          </Confirm>
-        )}
+        title={`Delete the webhook to ${host}?`}
+        confirmLabel="Delete webhook"
+        action={remove}
       >
-        Delete
-      </DialogButton>
+        Its log goes too, with any events still waiting. This cannot be undone.
+      </ConfirmButton>
     </>
   );
 }

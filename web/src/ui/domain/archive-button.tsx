@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { Confirm, DialogButton } from '../dialogs.tsx';
+import { ConfirmButton } from '../dialogs.tsx';
 import { Time } from '../figures.tsx';
 import { Notice } from '../status.tsx';
 
@@ -28,22 +28,16 @@ export function ArchiveButton({
 
   return (
     // The key closes an open dialog if someone else acts first, so it never turns into its opposite.
-    <DialogButton
+    <ConfirmButton
+      label={label}
       key={label}
-      dialog={(close) => (
-        <Confirm
-          title={`${label} ${name}?`}
-          confirmLabel={label}
-          danger={!isArchived}
-          action={act}
-          onClose={close}
-        >
-          {isArchived ? restoring : archiving}
-        </Confirm>
-      )}
+      title={`${label} ${name}?`}
+      confirmLabel={label}
+      danger={!isArchived}
+      action={act}
     >
-      {label}
-    </DialogButton>
+      {isArchived ? restoring : archiving}
+    </ConfirmButton>
   );
 }
 

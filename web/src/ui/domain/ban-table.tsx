@@ -5,7 +5,7 @@ import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { type Query, usePagedList } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { type Column, DataTable } from '../data-table.tsx';
-import { Confirm, DialogButton } from '../dialogs.tsx';
+import { ConfirmButton } from '../dialogs.tsx';
 import { RelativeTime } from '../figures.tsx';
 import { Panel } from '../panel.tsx';
 import { Empty } from '../states.tsx';
@@ -26,25 +26,19 @@ function LiftButton({ ban }: { ban: Ban }) {
   }
 
   return (
-    <DialogButton
+    <ConfirmButton
+      label="Lift"
       size="compact-xs"
       disabledBecause={
         ban.cause === 'budget' && 'It ends when the budget rises or the month turns.'
       }
-      dialog={(close) => (
-        <Confirm
-          title={`Lift ${what}?`}
-          confirmLabel="Lift ban"
-          danger={false}
-          action={lift}
-          onClose={close}
-        >
-          It runs and is billed again once each device hears of this, unless another ban covers it.
-        </Confirm>
-      )}
+      title={`Lift ${what}?`}
+      confirmLabel="Lift ban"
+      danger={false}
+      action={lift}
     >
-      Lift
-    </DialogButton>
+      It runs and is billed again once each device hears of this, unless another ban covers it.
+    </ConfirmButton>
   );
 }
 

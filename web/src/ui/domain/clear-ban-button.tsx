@@ -1,7 +1,7 @@
 import { api, unwrap } from '../../api/client.ts';
 import { useSession } from '../../api/session.ts';
 import { plural } from '../../lib/format.ts';
-import { Confirm, DialogButton } from '../dialogs.tsx';
+import { ConfirmButton } from '../dialogs.tsx';
 
 interface ClearBanProps {
   task: string;
@@ -19,22 +19,16 @@ export function ClearBanButton({ task, device, disabledBecause }: ClearBanProps)
   }
 
   return (
-    <DialogButton
+    <ConfirmButton
+      label={device ? 'Clear' : 'Clear everywhere'}
       size="compact-xs"
       disabledBecause={disabledBecause}
-      dialog={(close) => (
-        <Confirm
-          title={`Clear the automatic ban of ${task} on ${device ?? 'every device'}?`}
-          confirmLabel="Clear ban"
-          danger={false}
-          action={clear}
-          onClose={close}
-        >
-          The task runs again, and another crash bans it again. An operator's ban stays in force.
-        </Confirm>
-      )}
+      title={`Clear the automatic ban of ${task} on ${device ?? 'every device'}?`}
+      confirmLabel="Clear ban"
+      danger={false}
+      action={clear}
     >
-      {device ? 'Clear' : 'Clear everywhere'}
-    </DialogButton>
+      The task runs again, and another crash bans it again. An operator's ban stays in force.
+    </ConfirmButton>
   );
 }

@@ -1,5 +1,5 @@
 import { api, type Schemas, unwrap } from '../../api/client.ts';
-import { type Closable, Confirm, DialogButton, FormDialog } from '../dialogs.tsx';
+import { type Closable, ConfirmButton, FormDialog } from '../dialogs.tsx';
 import { toast } from '../toast.ts';
 import { useForm } from '../use-form.ts';
 import { DevicePicker, SinceField, sinceOf, TaskPicker } from './pickers.tsx';
@@ -53,21 +53,15 @@ export function RemovePlacementButton({ placement }: { placement: Schemas['Place
   }
 
   return (
-    <DialogButton
+    <ConfirmButton
+      label="Remove"
       size="compact-xs"
-      dialog={(close) => (
-        <Confirm
-          title={`Remove ${task} from ${device}?`}
-          confirmLabel="Remove task"
-          action={remove}
-          onClose={close}
-        >
-          From now on, {tenantName} is not billed for this task on this device. Its usage so far is
-          kept.
-        </Confirm>
-      )}
+      title={`Remove ${task} from ${device}?`}
+      confirmLabel="Remove task"
+      action={remove}
     >
-      Remove
-    </DialogButton>
+      From now on, {tenantName} is not billed for this task on this device. Its usage so far is
+      kept.
+    </ConfirmButton>
   );
 }
