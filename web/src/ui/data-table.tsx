@@ -1,4 +1,4 @@
-import { Button, Checkbox, Group, UnstyledButton, VisuallyHidden } from '@mantine/core';
+import { Box, Button, Checkbox, Group, UnstyledButton, VisuallyHidden } from '@mantine/core';
 import { IconArrowDown, IconArrowUp, IconSelector } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { formatCount } from '../lib/format.ts';
@@ -18,6 +18,8 @@ export interface Column<Row> {
   width?: string;
   /** Left out on a phone. */
   secondary?: boolean;
+  /** For a sentence. Other cells keep to one line. */
+  wraps?: boolean;
   hidden?: boolean;
 }
 
@@ -136,8 +138,8 @@ export function Table<Row>(props: TableProps<Row> & { rows: Row[] }) {
                   />
                 </td>
               )}
-              {columns.map(({ kind, secondary, cell }, index) => (
-                <td key={index} data-kind={kind} data-secondary={secondary}>
+              {columns.map(({ kind, secondary, wraps, cell }, index) => (
+                <td key={index} data-kind={kind} data-secondary={secondary} data-wraps={wraps}>
                   {cell(row)}
                 </td>
               ))}
@@ -149,26 +151,32 @@ export function Table<Row>(props: TableProps<Row> & { rows: Row[] }) {
   );
 }
 
+export function PageButtons({ paging, size }: { paging: Paging; size: 'xs' | 'compact-xs' }) {
+  const { previous, next } = paging;
+  return (
+    <>
+      <ActionButton
+        size={size}
+        onClick={previous}
+        disabledBecause={!previous && 'This is the first page.'}
+      >
+        Previous
+      </ActionButton>
+      <ActionButton size={size} onClick={next} disabledBecause={!next && 'This is the last page.'}>
+        Next
+      </ActionButton>
+    </>
+  );
+}
+
 export function Pager({ paging }: { paging: Paging | undefined }) {
   if (!paging?.next && !paging?.previous) return null;
   return (
     <Group className={classes.pager} gap="xs">
-      <Muted>Page {paging.page}</Muted>
-      <ActionButton
-        size="xs"
-        ml="auto"
-        onClick={paging.previous}
-        disabledBecause={!paging.previous && 'This is the first page.'}
-      >
-        Previous
-      </ActionButton>
-      <ActionButton
-        size="xs"
-        onClick={paging.next}
-        disabledBecause={!paging.next && 'This is the last page.'}
-      >
-        Next
-      </ActionButton>
+      <Box mr="auto">
+        <Muted>Page {paging.page}</Muted>
+      </Box>
+      <PageButtons paging={paging} size="xs" />
     </Group>
   );
 }

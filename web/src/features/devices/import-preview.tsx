@@ -40,10 +40,7 @@ export function ImportPreview({ preview }: { preview: Schemas['ImportPreview'] }
             columns={[
               { header: 'Row', kind: 'figure', cell: ({ row }) => row ?? <Muted /> },
               { header: 'Field', cell: ({ field }) => field },
-              {
-                header: 'Problem',
-                cell: ({ message }) => <span style={{ whiteSpace: 'normal' }}>{message}</span>,
-              },
+              { header: 'Problem', wraps: true, cell: ({ message }) => message },
             ]}
           />
         ) : (

@@ -45,13 +45,18 @@ function PartitionName({ partition: { task, name, depth } }: { partition: Partit
 
 function Rights({ partition: { rights, depth } }: { partition: Partition }) {
   if (depth === 0 || rights === null) return <Muted>All of the task's</Muted>;
-  return <Box style={{ whiteSpace: 'normal' }}>{listOf(rights) ?? 'None'}</Box>;
+  return listOf(rights) ?? 'None';
 }
 
 function columnsFor(taskMemoryBytes: number | null): Column<Partition>[] {
   return [
     { header: 'Partition', cell: (partition) => <PartitionName partition={partition} /> },
-    { header: 'Rights', secondary: true, cell: (partition) => <Rights partition={partition} /> },
+    {
+      header: 'Rights',
+      secondary: true,
+      wraps: true,
+      cell: (partition) => <Rights partition={partition} />,
+    },
     {
       header: 'Can reach',
       kind: 'figure',

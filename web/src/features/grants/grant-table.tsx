@@ -1,7 +1,8 @@
-import { Box, Code, Group, Text } from '@mantine/core';
+import { Code, Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { type Query, usePagedList } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
+import { WrappingCell } from '../../ui/cells.tsx';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
 import { DialogButton } from '../../ui/dialogs.tsx';
 import { abilityOf, type Grant, GrantStatus } from '../../ui/domain/grant-words.tsx';
@@ -58,7 +59,7 @@ function Summary({ grant, namesTask }: { grant: Grant; namesTask: boolean }) {
   ].filter((remark) => typeof remark === 'string');
 
   return (
-    <Box py={4} miw={110} style={{ whiteSpace: 'normal', overflowWrap: 'anywhere' }}>
+    <WrappingCell>
       <Code>{need}</Code>
       {namesTask && (
         <> for {isOthers ? `${task}, of ${grant.tenantName}` : <TaskName id={task} />}</>
@@ -66,7 +67,7 @@ function Summary({ grant, namesTask }: { grant: Grant; namesTask: boolean }) {
       <Text size="xs" c="dimmed">
         {remarks.join(' ')}
       </Text>
-    </Box>
+    </WrappingCell>
   );
 }
 

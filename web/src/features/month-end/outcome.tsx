@@ -37,10 +37,7 @@ export function ClosingOutcome({ outcome, onClose }: { outcome: Outcome; onClose
             rowKey={({ tenant }) => tenant}
             columns={[
               { header: 'Tenant', width: '25%', cell: ({ tenant }) => <TenantName id={tenant} /> },
-              {
-                header: 'Reason',
-                cell: ({ reason }) => <span style={{ whiteSpace: 'normal' }}>{reason}</span>,
-              },
+              { header: 'Reason', wraps: true, cell: ({ reason }) => reason },
             ]}
           />
         </Panel>

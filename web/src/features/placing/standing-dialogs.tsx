@@ -1,4 +1,4 @@
-import { Autocomplete, Box, NativeSelect, Radio, Stack, Text } from '@mantine/core';
+import { Autocomplete, NativeSelect, Radio, Stack, Text } from '@mantine/core';
 import { IconCheck } from '@tabler/icons-react';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { useTags } from '../../api/directory.ts';
@@ -119,7 +119,7 @@ function explain({ state, reason }: Gap): string {
 
 const gapColumns: Column<Gap>[] = [
   { header: 'Device', cell: ({ device }) => <DeviceName id={device} /> },
-  { header: 'Why', cell: (gap) => <Box style={{ whiteSpace: 'normal' }}>{explain(gap)}</Box> },
+  { header: 'Why', wraps: true, cell: explain },
 ];
 
 export function GapsDialog({ standing: { id, task }, onClose }: StandingProps) {

@@ -1,9 +1,10 @@
-import { Anchor, Box, Group, Text } from '@mantine/core';
+import { Anchor, Group, Text } from '@mantine/core';
 import { type ComponentType, type ReactNode, useState } from 'react';
 import type { Schemas } from '../../api/client.ts';
 import { type Query, usePagedList } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { sentenceCase } from '../../lib/format.ts';
+import { WrappingCell } from '../../ui/cells.tsx';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
 import { DialogButton } from '../../ui/dialogs.tsx';
 import { TaskName, TenantName } from '../../ui/domain/names.tsx';
@@ -39,7 +40,7 @@ function Summary({ program }: { program: Program }) {
   ].filter((remark) => typeof remark === 'string');
 
   return (
-    <Box py={4} miw={90} style={{ whiteSpace: 'normal', overflowWrap: 'anywhere' }}>
+    <WrappingCell minWidthPx={90}>
       <Group gap="2px 8px">
         <Anchor component="button" type="button" inherit ta="left" onClick={() => setIsOpen(true)}>
           {nameOf(program)}
@@ -53,7 +54,7 @@ function Summary({ program }: { program: Program }) {
         </Text>
       ))}
       {isOpen && <DetailsDialog program={program} onClose={() => setIsOpen(false)} />}
-    </Box>
+    </WrappingCell>
   );
 }
 

@@ -1,6 +1,7 @@
-import { Box, Group, Text } from '@mantine/core';
+import { Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { usePagedList } from '../../api/queries.ts';
+import { WrappingCell } from '../../ui/cells.tsx';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
 import { Bytes, Count, RelativeTime } from '../../ui/figures.tsx';
 import { Panel } from '../../ui/panel.tsx';
@@ -10,7 +11,7 @@ import { type Release, ReleaseLink, trustsKeyInUse } from './names.tsx';
 
 function Summary({ release }: { release: Release }) {
   return (
-    <Box py={4} miw={90} style={{ whiteSpace: 'normal', overflowWrap: 'anywhere' }}>
+    <WrappingCell minWidthPx={90}>
       <Group gap="2px 8px">
         <ReleaseLink id={release.id} version={release.version} />
         {release.withdrawnAt && <Status tone="neutral">Withdrawn</Status>}
@@ -21,7 +22,7 @@ function Summary({ release }: { release: Release }) {
           {release.notes}
         </Text>
       )}
-    </Box>
+    </WrappingCell>
   );
 }
 

@@ -1,9 +1,10 @@
-import { Box, Text } from '@mantine/core';
+import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../../api/client.ts';
 import { type Query, usePagedList } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { plural, sentenceCase } from '../../lib/format.ts';
+import { WrappingCell } from '../../ui/cells.tsx';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
 import { DialogButton } from '../../ui/dialogs.tsx';
 import { TaskName, TenantName } from '../../ui/domain/names.tsx';
@@ -28,14 +29,14 @@ function Summary({ request }: { request: TenantRequest }) {
   ].filter((remark) => typeof remark === 'string');
 
   return (
-    <Box py={4} miw={110} style={{ whiteSpace: 'normal', overflowWrap: 'anywhere' }}>
+    <WrappingCell>
       <TaskName id={task} /> {wishOf(request)}
       {remarks.map((remark) => (
         <Text key={remark} size="xs" c="dimmed">
           {remark}
         </Text>
       ))}
-    </Box>
+    </WrappingCell>
   );
 }
 

@@ -3,9 +3,9 @@ import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { useFleets } from '../../api/directory.ts';
 import { type Query, usePagedList } from '../../api/queries.ts';
+import { TwoLines } from '../../ui/cells.tsx';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
 import { RelativeTime } from '../../ui/figures.tsx';
-import { TwoLines } from '../../ui/domain/ban-table.tsx';
 import type { Rollout } from '../../ui/domain/rollout/words.ts';
 import { CountsBar, describeCounts, RolloutState } from './progress.tsx';
 

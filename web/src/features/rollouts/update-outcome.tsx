@@ -1,5 +1,6 @@
-import { Box, Group, Progress, Text } from '@mantine/core';
+import { Group, Progress, Text } from '@mantine/core';
 import { percentOf } from '../../lib/format.ts';
+import { WrappingCell } from '../../ui/cells.tsx';
 import { Bytes, Muted, RelativeTime } from '../../ui/figures.tsx';
 import { Status } from '../../ui/status.tsx';
 import { adviceFor, describeStep, type Update, updateStates } from './update-words.ts';
@@ -26,7 +27,7 @@ export function UpdateOutcome({ update }: { update: Update }) {
   if (detail === null) return <Muted>{describeStep(update)}</Muted>;
 
   return (
-    <Box py={4} miw={200} style={{ whiteSpace: 'normal', overflowWrap: 'anywhere' }}>
+    <WrappingCell minWidthPx={200}>
       {detail}
       <Text size="xs" c="dimmed">
         {adviceFor(update)}
@@ -37,6 +38,6 @@ export function UpdateOutcome({ update }: { update: Update }) {
           </>
         )}
       </Text>
-    </Box>
+    </WrappingCell>
   );
 }

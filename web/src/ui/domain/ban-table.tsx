@@ -1,9 +1,9 @@
-import { Box, Text } from '@mantine/core';
 import { IconBan } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { type Query, usePagedList } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
+import { TwoLines } from '../cells.tsx';
 import { type Column, DataTable } from '../data-table.tsx';
 import { ConfirmButton } from '../dialogs.tsx';
 import { RelativeTime } from '../figures.tsx';
@@ -56,18 +56,6 @@ function Ending({ ban: { liftedAt, liftedBy, expiresAt, cause } }: { ban: Ban })
     <>
       Ends <RelativeTime at={expiresAt} />
     </>
-  );
-}
-
-/** Two lines that wrap, so that a phone loses nothing that a tenant needs. */
-export function TwoLines({ first, second }: { first: ReactNode; second: ReactNode }) {
-  return (
-    <Box py={4} miw={110} style={{ whiteSpace: 'normal', overflowWrap: 'anywhere' }}>
-      <div>{first}</div>
-      <Text size="xs" c="dimmed" mt={2}>
-        {second}
-      </Text>
-    </Box>
   );
 }
 

@@ -4,8 +4,7 @@ import type { Schemas } from '../../api/client.ts';
 import { usePagedList } from '../../api/queries.ts';
 import { plural } from '../../lib/format.ts';
 import { formatTime } from '../../lib/time.ts';
-import { ActionButton } from '../buttons.tsx';
-import type { Paging } from '../data-table.tsx';
+import { PageButtons, type Paging } from '../data-table.tsx';
 import { Muted } from '../figures.tsx';
 import { Money } from '../money.tsx';
 import { Quantity } from './bill-lines.tsx';
@@ -72,20 +71,7 @@ function SharePager({ paging, all }: { paging: Paging; all: string }) {
       <Muted>
         {all}, page {paging.page}
       </Muted>
-      <ActionButton
-        size="compact-xs"
-        onClick={paging.previous}
-        disabledBecause={!paging.previous && 'This is the first page.'}
-      >
-        Previous
-      </ActionButton>
-      <ActionButton
-        size="compact-xs"
-        onClick={paging.next}
-        disabledBecause={!paging.next && 'This is the last page.'}
-      >
-        Next
-      </ActionButton>
+      <PageButtons paging={paging} size="compact-xs" />
     </Group>
   );
 }
