@@ -4,13 +4,12 @@ import { plural } from '../../lib/format.ts';
 import { CountrySelect } from '../../ui/country-select.tsx';
 import { type Closable, FormDialog } from '../../ui/dialogs.tsx';
 import { toast } from '../../ui/toast.ts';
-import { refuseField, useForm } from '../../ui/use-form.ts';
+import { textOrNull, wholeNumber } from '../../ui/typed-values.ts';
+import { useForm } from '../../ui/use-form.ts';
 
 interface ProfileDialogProps extends Closable {
   profile: Schemas['BillingProfile'];
 }
-
-const orNull = (typed: string) => typed.trim() || null;
 
 const issuedStay = (
   <Text size="sm" c="dimmed">
@@ -33,11 +32,11 @@ export function DetailsDialog(props: ProfileDialogProps & { tenantName: string }
         api.PUT('/tenants/{id}/billing/details', {
           params: { path: { id: profile.tenant } },
           body: {
-            legalName: orNull(values.legalName),
-            address: orNull(values.address),
-            country: orNull(values.country),
-            vatId: orNull(values.vatId),
-            email: orNull(values.email),
+            legalName: textOrNull(values.legalName),
+            address: textOrNull(values.address),
+            country: textOrNull(values.country),
+            vatId: textOrNull(values.vatId),
+            email: textOrNull(values.email),
           },
         }),
       ),
@@ -69,13 +68,6 @@ export function DetailsDialog(props: ProfileDialogProps & { tenantName: string }
   );
 }
 
-function daysOf(typed: string): number | null {
-  if (!/^\s*\d*\s*$/.test(typed)) {
-    throw refuseField('paymentTermsDays', 'must be a whole number of days');
-  }
-  return typed.trim() ? Number(typed) : null;
-}
-
 export function TermsDialog({ profile, onClose }: ProfileDialogProps) {
   const form = useForm({
     initial: {
@@ -89,8 +81,10 @@ export function TermsDialog({ profile, onClose }: ProfileDialogProps) {
           params: { path: { id: profile.tenant } },
           body: {
             taxPercent: taxPercent.trim(),
-            taxNote: orNull(taxNote),
-            paymentTermsDays: daysOf(paymentTermsDays),
+            taxNote: textOrNull(taxNote),
+            paymentTermsDays: paymentTermsDays.trim()
+              ? wholeNumber('paymentTermsDays', paymentTermsDays, 'days')
+              : null,
           },
         }),
       ),

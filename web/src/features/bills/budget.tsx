@@ -7,6 +7,7 @@ import { Muted } from '../../ui/figures.tsx';
 import { Panel } from '../../ui/panel.tsx';
 import { Status, type Tone } from '../../ui/status.tsx';
 import { toast } from '../../ui/toast.ts';
+import { textOrNull } from '../../ui/typed-values.ts';
 import { useForm } from '../../ui/use-form.ts';
 import { BudgetActionField, describeBudgetAction } from './budget-action.tsx';
 
@@ -20,7 +21,7 @@ function BudgetDialog({ profile, onClose }: Closable & { profile: Profile }) {
       unwrap(
         api.PUT('/tenants/{id}/billing/budget', {
           params: { path: { id: profile.tenant } },
-          body: { monthlyBudget: monthlyBudget.trim() || null, action },
+          body: { monthlyBudget: textOrNull(monthlyBudget), action },
         }),
       ),
     onDone(_, { monthlyBudget }) {

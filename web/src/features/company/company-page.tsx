@@ -7,14 +7,10 @@ import { Page } from '../../ui/page.tsx';
 import { Panel } from '../../ui/panel.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { toast } from '../../ui/toast.ts';
-import { refuseField, useForm } from '../../ui/use-form.ts';
+import { textOrNull, wholeNumber } from '../../ui/typed-values.ts';
+import { useForm } from '../../ui/use-form.ts';
 
 const SUGGESTED_GRACE_DAYS = 5;
-
-function daysOf(field: string, typed: string): number {
-  if (!/^\d+$/.test(typed.trim())) throw refuseField(field, 'must be a whole number of days');
-  return Number(typed);
-}
 
 function CompanyForm({ company }: { company: Schemas['Company'] }) {
   const form = useForm({
@@ -31,15 +27,15 @@ function CompanyForm({ company }: { company: Schemas['Company'] }) {
     },
     submit(values) {
       const body = {
-        name: values.name.trim() || null,
-        address: values.address.trim() || null,
-        country: values.country.trim() || null,
-        vatId: values.vatId.trim() || null,
-        email: values.email.trim() || null,
-        paymentTermsDays: daysOf('paymentTermsDays', values.paymentTermsDays),
-        paymentInstructions: values.paymentInstructions.trim() || null,
+        name: textOrNull(values.name),
+        address: textOrNull(values.address),
+        country: textOrNull(values.country),
+        vatId: textOrNull(values.vatId),
+        email: textOrNull(values.email),
+        paymentTermsDays: wholeNumber('paymentTermsDays', values.paymentTermsDays, 'days'),
+        paymentInstructions: textOrNull(values.paymentInstructions),
         autoFinaliseAfterDays: values.isAutomatic
-          ? daysOf('autoFinaliseAfterDays', values.autoFinaliseAfterDays)
+          ? wholeNumber('autoFinaliseAfterDays', values.autoFinaliseAfterDays, 'days')
           : null,
       };
       return unwrap(api.PUT('/company', { body }));

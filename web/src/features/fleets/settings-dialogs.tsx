@@ -1,9 +1,10 @@
 import { Button, Group, NativeSelect, SimpleGrid, Text } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
-import { AmountInput, type Typed } from '../../ui/amount-input.tsx';
+import { AmountInput } from '../../ui/amount-input.tsx';
 import { type Closable, FormDialog } from '../../ui/dialogs.tsx';
 import { PreviewedDialog, useChangePreview } from '../../ui/domain/previewed-dialog.tsx';
 import { optionsOf } from '../../ui/filters.tsx';
+import { numberOrNull, type Typed } from '../../ui/typed-values.ts';
 import { useForm } from '../../ui/use-form.ts';
 
 export type FleetProps = Pick<Schemas['FleetWithSettings'], 'fleet' | 'settings'>;
@@ -88,7 +89,7 @@ export function PowerDialog({ fleet, settings, onClose }: Closable & FleetProps)
         radioMa: Number(values.radioMa),
         asleepMa: Number(values.asleepMa),
         radioMsPerReport: Number(values.radioMsPerReport),
-        batteryMah: values.batteryMah === '' ? null : Number(values.batteryMah),
+        batteryMah: numberOrNull(values.batteryMah),
         volts: Number(values.volts),
       }),
     onDone: onClose,

@@ -6,6 +6,7 @@ import { type Closable, ConfirmButton, FormDialog } from '../../ui/dialogs.tsx';
 import { Money } from '../../ui/money.tsx';
 import { Panel, PanelRow } from '../../ui/panel.tsx';
 import { toast } from '../../ui/toast.ts';
+import { textOrNull } from '../../ui/typed-values.ts';
 import { useForm } from '../../ui/use-form.ts';
 import { whyNot } from './allowed.ts';
 import { Day } from './invoice-state.tsx';
@@ -21,7 +22,7 @@ export function PaymentDialog({ invoice, onClose }: Closable & { invoice: Invoic
       unwrap(
         api.POST('/invoices/{id}/payments', {
           params: { path: { id } },
-          body: { amount: amount.trim(), paidOn, reference: reference.trim() || null },
+          body: { amount: amount.trim(), paidOn, reference: textOrNull(reference) },
         }),
       ),
     onDone() {

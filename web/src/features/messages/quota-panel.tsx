@@ -9,7 +9,8 @@ import { Facts, Panel } from '../../ui/panel.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { Notice } from '../../ui/status.tsx';
 import { toast } from '../../ui/toast.ts';
-import { refuseField, useForm } from '../../ui/use-form.ts';
+import { wholeNumber } from '../../ui/typed-values.ts';
+import { useForm } from '../../ui/use-form.ts';
 import { usePolling } from './use-polling.ts';
 
 type Quota = Schemas['MessageQuota'];
@@ -20,11 +21,8 @@ function QuotaDialog({ task, quota, onClose }: Closable & { task: string; quota:
   const form = useForm({
     initial: { bytesPerHour: String(quota.bytesPerHour) },
     submit({ bytesPerHour }) {
-      if (!/^\d+$/.test(bytesPerHour.trim())) {
-        throw refuseField('bytesPerHour', 'must be a whole number');
-      }
       const params = { path: { id: task } };
-      const body = { bytesPerHour: Number(bytesPerHour) };
+      const body = { bytesPerHour: wholeNumber('bytesPerHour', bytesPerHour) };
       return unwrap(api.PUT('/tasks/{id}/message-quota', { params, body }));
     },
     onDone() {

@@ -1,38 +1,37 @@
-import { Checkbox, NumberInput } from '@mantine/core';
+import { Checkbox } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { formatBytes, plural } from '../../lib/format.ts';
+import { AmountInput } from '../../ui/amount-input.tsx';
 import { type Closable, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
 import { Bytes, Muted } from '../../ui/figures.tsx';
 import { Facts, Panel } from '../../ui/panel.tsx';
 import { Loaded } from '../../ui/states.tsx';
+import { numberOrNull, type Typed } from '../../ui/typed-values.ts';
 import { useForm } from '../../ui/use-form.ts';
 
 type Fleet = Schemas['Fleet'];
 type Capacity = Schemas['FleetCapacity'];
 
-/** A number input holds text while it is empty. */
-interface Typed {
-  taskSlots: number | string;
-  memoryBytes: number | string;
+interface Values {
+  taskSlots: Typed;
+  memoryBytes: Typed;
   openToRequests: boolean;
 }
-
-const WHOLE_NUMBER = { hideControls: true, allowNegative: false, allowDecimal: false };
 
 function CapacityDialog({
   fleet,
   capacity,
   onClose,
 }: Closable & { fleet: Fleet; capacity: Capacity }) {
-  const initial: Typed = { ...capacity, memoryBytes: capacity.memoryBytes ?? '' };
+  const initial: Values = { ...capacity, memoryBytes: capacity.memoryBytes ?? '' };
   const form = useForm({
     initial,
     submit({ taskSlots, memoryBytes, openToRequests }) {
       const body = {
         taskSlots: Number(taskSlots),
-        memoryBytes: memoryBytes === '' ? null : Number(memoryBytes),
+        memoryBytes: numberOrNull(memoryBytes),
         openToRequests,
       };
       return unwrap(
@@ -49,17 +48,17 @@ function CapacityDialog({
       form={form}
       onClose={onClose}
     >
-      <NumberInput
+      <AmountInput
         label="Task slots"
         description="Tasks that one device can hold, up to 64."
         data-autofocus
-        {...WHOLE_NUMBER}
+
         {...form.field('taskSlots')}
       />
-      <NumberInput
+      <AmountInput
         label="Memory for tenants (bytes)"
         description="For the stacks and memory of one device's tasks. Leave it empty for no limit."
-        {...WHOLE_NUMBER}
+
         {...form.field('memoryBytes')}
       />
       <Checkbox

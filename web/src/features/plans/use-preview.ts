@@ -2,6 +2,7 @@ import { useState } from 'react';
 import { api, type FieldError, unwrap } from '../../api/client.ts';
 import { useTiers } from '../../api/directory.ts';
 import { useTypedAnswer } from '../../api/use-typed-answer.ts';
+import { asSentence } from '../../ui/use-form.ts';
 import type { Price, Terms } from './draft.ts';
 import { type Charge, reservations, tierCharge } from './meters.ts';
 
@@ -9,7 +10,7 @@ export type ErrorAt = (path: string) => string | undefined;
 
 export function errorIn(refusals: FieldError[], path: string): string | undefined {
   const message = refusals.find(({ field }) => field === path)?.message;
-  return message && message.charAt(0).toUpperCase() + message.slice(1);
+  return message && asSentence(message);
 }
 
 export function usePricePreview(currency: string, price: Price, quantity: string) {

@@ -6,6 +6,7 @@ import { plural } from '../../lib/format.ts';
 import { type Closable, Confirm, FormDialog } from '../../ui/dialogs.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { toast } from '../../ui/toast.ts';
+import { textOrNull } from '../../ui/typed-values.ts';
 import { useForm } from '../../ui/use-form.ts';
 import { ProgramFacts } from './program-facts.tsx';
 import { ProgramGrants } from './program-grants.tsx';
@@ -35,7 +36,7 @@ function MakeCurrentDialog({
   const form = useForm({
     initial: { reason: '' },
     async submit({ reason }) {
-      const body = { reason: reason.trim() || null };
+      const body = { reason: textOrNull(reason) };
       await unwrap(api.POST(`/programs/{id}/${verb}`, { params, body }));
       toast(`${VERBS[verb].done} ${nameOf(program)}. It goes into the next firmware image.`);
     },

@@ -1,28 +1,27 @@
-import { NumberInput, SimpleGrid, TextInput } from '@mantine/core';
+import { SimpleGrid, TextInput } from '@mantine/core';
 import { api, unwrap } from '../../api/client.ts';
 import { formatBytes } from '../../lib/format.ts';
+import { AmountInput } from '../../ui/amount-input.tsx';
 import { type Closable, FormDialog } from '../../ui/dialogs.tsx';
 import { FileField } from '../../ui/file-field.tsx';
 import { toast } from '../../ui/toast.ts';
+import { bytesOf, type Typed } from '../../ui/typed-values.ts';
 import { refuseField, useForm } from '../../ui/use-form.ts';
 import { nameOf, type Program } from './words.ts';
 
-/** A number input holds text while it is empty. */
 interface Values {
   module: File | null;
   label: string;
   child: string;
-  copies: number | string;
-  stackBytes: number | string;
-  memoryBytes: number | string;
+  copies: Typed;
+  stackBytes: Typed;
+  memoryBytes: Typed;
 }
 
 /** The API's limit. A larger file is not worth sending. */
 const MAX_MODULE_BYTES = 2 * 1024 * 1024;
 
-const wholeBytes = { hideControls: true, allowNegative: false, allowDecimal: false };
-
-function sizeOf(typed: number | string): number | undefined {
+function sizeOf(typed: Typed): number | undefined {
   return typed === '' ? undefined : Number(typed);
 }
 
@@ -33,9 +32,7 @@ async function upload(task: string, values: Values) {
     const limit = formatBytes(MAX_MODULE_BYTES);
     throw refuseField('module', `The file is over the limit of ${limit}. Link with --strip-all.`);
   }
-  const bytes = await module.arrayBuffer().catch(() => {
-    throw refuseField('module', 'The file has changed since you chose it. Choose it again.');
-  });
+  const bytes = await bytesOf('module', module);
 
   const query = {
     label,
@@ -93,18 +90,18 @@ export function UploadDialog({ task, current, onClose }: UploadProps) {
         {...form.field('label')}
       />
       <SimpleGrid cols={2} spacing="xs">
-        <NumberInput
+        <AmountInput
           label="Stack (bytes)"
           description="For nested calls."
           placeholder="4096"
-          {...wholeBytes}
+
           {...form.field('stackBytes')}
         />
-        <NumberInput
+        <AmountInput
           label="Memory (bytes)"
           description="For data and heap."
           placeholder="From the module"
-          {...wholeBytes}
+
           {...form.field('memoryBytes')}
         />
         <TextInput
@@ -113,11 +110,11 @@ export function UploadDialog({ task, current, onClose }: UploadProps) {
           maxLength={32}
           {...form.field('child')}
         />
-        <NumberInput
+        <AmountInput
           label="Copies"
           description="Of a child, that can run at once."
           placeholder="1"
-          {...wholeBytes}
+
           {...form.field('copies')}
         />
       </SimpleGrid>

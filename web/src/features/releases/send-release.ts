@@ -1,4 +1,5 @@
 import { API_PREFIX, type Schemas, unwrap } from '../../api/client.ts';
+import { bytesOf } from '../../ui/typed-values.ts';
 import { refuseField } from '../../ui/use-form.ts';
 
 /** The API's limit: an image of 16 MiB, and its signature. A larger file is not worth sending. */
@@ -41,9 +42,7 @@ export async function sendRelease({ file, fleet, notes }: ReleaseForm, onProgres
       'The file is oversized: an image may have 16 MiB. Use a smaller one.',
     );
   }
-  const bytes = await file.arrayBuffer().catch(() => {
-    throw refuseField('file', 'The file has changed since you chose it. Choose it again.');
-  });
+  const bytes = await bytesOf('file', file);
 
   const given = Object.entries({ fleet, notes }).filter(([, value]) => value.trim() !== '');
   const url = `${API_PREFIX}/releases?${new URLSearchParams(given).toString()}`;

@@ -1,11 +1,13 @@
-import { NumberInput, Text, TextInput } from '@mantine/core';
+import { Text, TextInput } from '@mantine/core';
 import { api, type Body, unwrap } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { plural } from '../../lib/format.ts';
+import { AmountInput } from '../../ui/amount-input.tsx';
 import { type Closable, Confirm, FormDialog } from '../../ui/dialogs.tsx';
 import { PreviewedDialog, useChangePreview } from '../../ui/domain/previewed-dialog.tsx';
 import { Notice } from '../../ui/status.tsx';
 import { toast } from '../../ui/toast.ts';
+import { numberOrNull, type Typed } from '../../ui/typed-values.ts';
 import { asSentence, type Field, useForm } from '../../ui/use-form.ts';
 import { type TenantRequest, wishOf } from './words.ts';
 
@@ -60,14 +62,13 @@ function ApproveTierDialog({ request, onClose }: AnswerProps) {
 function ApprovePlaceDialog({ request, onClose }: AnswerProps) {
   const offers = useApi('/tasks/{id}/offers', { path: { id: request.task } }).data?.items;
   const offer = offers?.find(({ fleet }) => fleet === request.target);
-  const initial: { devices: number | string; reason: string } = {
+  const initial: { devices: Typed; reason: string } = {
     devices: request.devices ?? '',
     reason: '',
   };
   const form = useForm({
     initial,
-    submit: ({ devices, reason }) =>
-      approve(request, { devices: devices === '' ? null : Number(devices), reason }),
+    submit: ({ devices, reason }) => approve(request, { devices: numberOrNull(devices), reason }),
     onDone: onClose,
   });
   const ifEmpty =
@@ -81,12 +82,10 @@ function ApprovePlaceDialog({ request, onClose }: AnswerProps) {
       onClose={onClose}
     >
       {offer && <Text size="sm">There is room on {plural(offer.devicesWithRoom, 'device')}.</Text>}
-      <NumberInput
+      <AmountInput
         label="Devices"
         description={`It is placed on at most this many, where it fits. ${ifEmpty || ''}`}
-        hideControls
-        allowNegative={false}
-        allowDecimal={false}
+
         {...form.field('devices')}
       />
       <MessageField {...form.field('reason')} />

@@ -1,13 +1,15 @@
-import { NativeSelect, NumberInput, Radio, Stack, Text, TextInput } from '@mantine/core';
+import { NativeSelect, Radio, Stack, Text, TextInput } from '@mantine/core';
 import { IconStack2 } from '@tabler/icons-react';
 import { Link } from '@tanstack/react-router';
 import { api, type Body, type Schemas, unwrap } from '../../api/client.ts';
 import { useTiers } from '../../api/directory.ts';
 import { useApi } from '../../api/queries.ts';
 import { plural } from '../../lib/format.ts';
+import { AmountInput } from '../../ui/amount-input.tsx';
 import { type Closable, FormDialog } from '../../ui/dialogs.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { toast } from '../../ui/toast.ts';
+import { numberOrNull, type Typed } from '../../ui/typed-values.ts';
 import { type Field, refuseField, useForm } from '../../ui/use-form.ts';
 
 type AskProps = Closable & { task: Schemas['Task'] };
@@ -88,7 +90,7 @@ function FleetChoice({ offers, ...field }: Field<string> & { offers: Schemas['Fl
 
 export function AskForPlaceDialog({ task, onClose }: AskProps) {
   const offers = useApi('/tasks/{id}/offers', { path: { id: task.id } });
-  const initial: { fleet: string; devices: number | string; note: string } = {
+  const initial: { fleet: string; devices: Typed; note: string } = {
     fleet: '',
     devices: '',
     note: '',
@@ -97,7 +99,7 @@ export function AskForPlaceDialog({ task, onClose }: AskProps) {
     initial,
     submit({ fleet, devices, note }) {
       if (!fleet) throw refuseField('fleet', 'choose a fleet');
-      const most = devices === '' ? null : Number(devices);
+      const most = numberOrNull(devices);
       return ask({ kind: 'place', task: task.id, fleet, devices: most, note });
     },
     onDone: onClose,
@@ -120,12 +122,10 @@ export function AskForPlaceDialog({ task, onClose }: AskProps) {
           ) : (
             <>
               <FleetChoice offers={items} {...form.field('fleet')} />
-              <NumberInput
+              <AmountInput
                 label="Devices"
                 description="The most you want. Leave it empty for the whole fleet, with devices that join it later."
-                hideControls
-                allowNegative={false}
-                allowDecimal={false}
+
                 {...form.field('devices')}
               />
               <NoteField {...form.field('note')} />

@@ -11,7 +11,8 @@ import { Facts, Panel } from '../../ui/panel.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { Notice } from '../../ui/status.tsx';
 import { toast } from '../../ui/toast.ts';
-import { refuseField, useForm } from '../../ui/use-form.ts';
+import { wholeNumber } from '../../ui/typed-values.ts';
+import { useForm } from '../../ui/use-form.ts';
 
 type Settings = Schemas['RetentionSettings'];
 type Name = keyof Settings;
@@ -31,11 +32,6 @@ const names = Object.keys(fields) as Name[];
 
 function forEachSetting<Value>(valueOf: (name: Name) => Value): Record<Name, Value> {
   return Object.fromEntries(names.map((name) => [name, valueOf(name)])) as Record<Name, Value>;
-}
-
-function wholeNumber(name: Name, typed: string): number {
-  if (!/^\d+$/.test(typed.trim())) throw refuseField(name, 'must be a whole number');
-  return Number(typed);
 }
 
 function RetentionDialog({ settings, onClose }: { settings: Settings; onClose: () => void }) {

@@ -1,9 +1,11 @@
-import { NumberInput, SimpleGrid, TextInput } from '@mantine/core';
+import { SimpleGrid, TextInput } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
+import { AmountInput } from '../../ui/amount-input.tsx';
 import { type Closable, FormDialog } from '../../ui/dialogs.tsx';
 import { ID_HINT, TenantSelect, TierSelect } from '../../ui/domain/pickers.tsx';
 import { PreviewedDialog, useChangePreview } from '../../ui/domain/previewed-dialog.tsx';
 import { toast } from '../../ui/toast.ts';
+import type { Typed } from '../../ui/typed-values.ts';
 import { type Field, refuseField, useForm } from '../../ui/use-form.ts';
 
 const sizeLabels = { stackBytes: 'Stack', memoryBytes: 'Memory', codeBytes: 'Code' };
@@ -11,8 +13,7 @@ type SizeName = keyof typeof sizeLabels;
 
 const MEASURED = { readOnly: true, description: 'Set by its program.' };
 
-/** A number input holds text while it is empty. */
-type Sizes = Record<SizeName, number | string>;
+type Sizes = Record<SizeName, Typed>;
 
 function typedSizes(task?: Schemas['Task']): Sizes {
   return {
@@ -31,7 +32,7 @@ function sizesOf({ stackBytes, memoryBytes, codeBytes }: Sizes) {
 }
 
 interface SizeFieldsProps {
-  field: (name: SizeName) => Field<number | string>;
+  field: (name: SizeName) => Field<Typed>;
   hasProgram?: boolean;
 }
 
@@ -39,13 +40,11 @@ function SizeFields({ field, hasProgram = false }: SizeFieldsProps) {
   return (
     <SimpleGrid cols={3} spacing="xs">
       {(Object.keys(sizeLabels) as SizeName[]).map((name) => (
-        <NumberInput
+        <AmountInput
           key={name}
           label={`${sizeLabels[name]} (bytes)`}
           placeholder="0"
-          hideControls
-          allowNegative={false}
-          allowDecimal={false}
+
           {...field(name)}
           {...(hasProgram && name === 'codeBytes' && MEASURED)}
         />

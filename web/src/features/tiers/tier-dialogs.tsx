@@ -1,13 +1,14 @@
 import { NativeSelect, SimpleGrid, TextInput } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { suggestId } from '../../lib/format.ts';
-import { AmountInput, type Typed } from '../../ui/amount-input.tsx';
+import { AmountInput } from '../../ui/amount-input.tsx';
 import { type Closable, FormDialog } from '../../ui/dialogs.tsx';
 import { ID_HINT } from '../../ui/domain/pickers.tsx';
 import { PreviewedDialog, useChangePreview } from '../../ui/domain/previewed-dialog.tsx';
 import { optionsOf } from '../../ui/filters.tsx';
 import { Notice } from '../../ui/status.tsx';
 import { toast } from '../../ui/toast.ts';
+import type { Typed } from '../../ui/typed-values.ts';
 import { type Field, useForm } from '../../ui/use-form.ts';
 
 type Tier = Schemas['Tier'];
