@@ -56,6 +56,7 @@ export const theme = createTheme({
   respectReducedMotion: true,
   components: {
     Button: { defaultProps: { variant: 'default', fw: 500 } },
+    Checkbox: { defaultProps: { radius: 4 } },
     Tooltip: {
       defaultProps: {
         multiline: true,

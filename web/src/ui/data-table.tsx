@@ -85,7 +85,6 @@ function SelectBox({ label, keys, inView, selection }: SelectBoxProps) {
   return (
     <Checkbox
       size="xs"
-      radius={4}
       aria-label={label}
       checked={chosen === keys.length}
       indeterminate={chosen > 0 && chosen < keys.length}

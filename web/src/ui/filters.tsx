@@ -85,7 +85,6 @@ export function FlagFilter({ name, label }: FilterProps) {
   return (
     <Checkbox
       label={label}
-      radius={4}
       mx={6}
       checked={url[name] === 'true'}
       onChange={(event) => update({ [name]: event.currentTarget.checked ? 'true' : undefined })}

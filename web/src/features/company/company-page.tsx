@@ -1,6 +1,7 @@
-import { Button, Checkbox, Group, SimpleGrid, Stack, Textarea, TextInput } from '@mantine/core';
+import { Button, Group, SimpleGrid, Stack, Textarea, TextInput } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
+import { CheckboxField } from '../../ui/checkbox-field.tsx';
 import { CountrySelect } from '../../ui/country-select.tsx';
 import { FormFrame } from '../../ui/form.tsx';
 import { Page } from '../../ui/page.tsx';
@@ -83,12 +84,10 @@ function CompanyForm({ company }: { company: Schemas['Company'] }) {
       </Panel>
       <Panel title="Month end">
         <Stack gap="sm">
-          <Checkbox
+          <CheckboxField
             label="Finalise drafts automatically"
             description="A draft with missing billing details, or with more ticks than an hour holds, still waits for you."
-            radius={4}
-            checked={form.values.isAutomatic}
-            onChange={(event) => form.set({ isAutomatic: event.currentTarget.checked })}
+            {...form.field('isAutomatic')}
           />
           {form.values.isAutomatic && (
             <TextInput

@@ -1,5 +1,6 @@
-import { Checkbox, Text } from '@mantine/core';
+import { Text } from '@mantine/core';
 import { api, unwrap } from '../../api/client.ts';
+import { CheckboxField } from '../../ui/checkbox-field.tsx';
 import { type Closable, Confirm, FormDialog } from '../../ui/dialogs.tsx';
 import { useForm } from '../../ui/use-form.ts';
 import { CredentialsDialog } from './credentials.tsx';
@@ -29,12 +30,10 @@ export function RotateDialog({ device, onIssued, onClose }: IssuingProps & { dev
     >
       <Text size="sm">Its present certificates keep working until you revoke them.</Text>
       <CsrField {...form.field('csr')} />
-      <Checkbox
+      <CheckboxField
         label="Revoke the others now"
         description="The device is locked out until it has the new one."
-        radius={4}
-        checked={form.values.revokeOthers}
-        onChange={(event) => form.set({ revokeOthers: event.currentTarget.checked })}
+        {...form.field('revokeOthers')}
       />
     </FormDialog>
   );

@@ -82,7 +82,6 @@ export function NetworkDialog({ devices, name, onDone, onClose }: CareTarget & C
       )}
       <Checkbox
         label="Open network"
-        radius={4}
         checked={form.values.isOpen}
         onChange={(event) => form.set({ isOpen: event.currentTarget.checked, password: '' })}
       />

@@ -7,10 +7,10 @@ import { useSession } from '../../api/session.ts';
 import { plural, suggestId } from '../../lib/format.ts';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
 import { type Closable, ConfirmButton, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
-import { ID_HINT } from '../../ui/domain/pickers.tsx';
 import { useUsageColumn } from '../../ui/domain/usage-column.tsx';
 import { Count, Muted } from '../../ui/figures.tsx';
 import { optionsOf } from '../../ui/filters.tsx';
+import { IdField } from '../../ui/id-field.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Panel } from '../../ui/panel.tsx';
 import { Empty } from '../../ui/states.tsx';
@@ -47,14 +47,7 @@ function FleetDialog({ fleet, onClose }: Closable & { fleet?: Fleet }) {
       onClose={onClose}
     >
       <TextInput label="Name" data-autofocus {...form.field('name')} />
-      {!fleet && (
-        <TextInput
-          label="Id"
-          description={ID_HINT}
-          placeholder={suggestId(form.values.name)}
-          {...form.field('id')}
-        />
-      )}
+      {!fleet && <IdField forName={form.values.name} {...form.field('id')} />}
       <NativeSelect label="Chip" data={optionsOf(chips)} {...form.field('chip')} />
     </FormDialog>
   );

@@ -1,9 +1,7 @@
-import { Text, TextInput } from '@mantine/core';
 import { api, unwrap } from '../../api/client.ts';
-import { type Closable, Confirm, FormDialog } from '../../ui/dialogs.tsx';
+import { type Closable, Confirm } from '../../ui/dialogs.tsx';
 import { abilityOf, type Grant } from '../../ui/domain/grant-words.tsx';
-import { toast } from '../../ui/toast.ts';
-import { useForm } from '../../ui/use-form.ts';
+import { ReasonDialog } from '../../ui/domain/reason-dialog.tsx';
 
 export type Verb = 'approve' | 'refuse' | 'revoke' | 'agree' | 'decline' | 'withdraw';
 
@@ -47,42 +45,30 @@ function titleOf(verb: Verb, { need, task }: Grant): string {
   return `${verb === 'agree' ? 'Agree to' : LABELS[verb]} ${need} for ${task}?`;
 }
 
-function ReasonDialog({ verb, grant, onClose }: DialogProps<'refuse' | 'revoke'>) {
-  const params = { path: { id: grant.id } };
-  const form = useForm({
-    initial: { reason: '' },
-    async submit(body) {
-      await unwrap(api.POST(`/grants/{id}/${verb}`, { params, body }));
-      toast(`${DONE[verb]} ${grant.need} for ${grant.task}.`);
-    },
-    onDone: onClose,
-  });
+function RefusalDialog({ verb, grant, onClose }: DialogProps<'refuse' | 'revoke'>) {
+  async function refuse(body: { reason: string }): Promise<string> {
+    await unwrap(api.POST(`/grants/{id}/${verb}`, { params: { path: { id: grant.id } }, body }));
+    return `${DONE[verb]} ${grant.need} for ${grant.task}.`;
+  }
+
   const isPeerUnknown = verb === 'refuse' && grant.need.startsWith('peer:');
   const caution = isPeerUnknown ? ' Do not say whether the other task exists.' : '';
-
   return (
-    <FormDialog
+    <ReasonDialog
       title={titleOf(verb, grant)}
       submitLabel={LABELS[verb]}
-      danger
-      form={form}
+      readers={`${grant.tenantName} is mailed this.${caution}`}
+      action={refuse}
       onClose={onClose}
     >
-      <Text size="sm">{consequenceOf(verb, grant)}</Text>
-      <TextInput
-        label="Reason"
-        description={`${grant.tenantName} is mailed this.${caution}`}
-        maxLength={500}
-        data-autofocus
-        {...form.field('reason')}
-      />
-    </FormDialog>
+      {consequenceOf(verb, grant)}
+    </ReasonDialog>
   );
 }
 
 export function GrantDialog({ verb, grant, onClose }: DialogProps<Verb>) {
   if (verb === 'refuse' || verb === 'revoke') {
-    return <ReasonDialog verb={verb} grant={grant} onClose={onClose} />;
+    return <RefusalDialog verb={verb} grant={grant} onClose={onClose} />;
   }
   const path = `/grants/{id}/${verb}` as const;
 

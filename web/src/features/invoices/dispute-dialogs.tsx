@@ -1,5 +1,6 @@
-import { Checkbox, Text, Textarea } from '@mantine/core';
+import { Text, Textarea } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
+import { CheckboxField } from '../../ui/checkbox-field.tsx';
 import { type Closable, FormDialog } from '../../ui/dialogs.tsx';
 import { toast } from '../../ui/toast.ts';
 import { useForm } from '../../ui/use-form.ts';
@@ -78,13 +79,11 @@ export function AnswerDialog({ invoice, dispute, onClose }: AnswerDialogProps) {
         {dispute.message}
       </Text>
       <Textarea label="Reply" rows={4} data-autofocus {...form.field('reply')} />
-      <Checkbox
+      <CheckboxField
         label="Issue a credit note"
-        radius={4}
         description={noCredit}
         disabled={noCredit !== undefined}
-        checked={credits}
-        onChange={(event) => form.set({ credits: event.currentTarget.checked })}
+        {...form.field('credits')}
       />
       {credits && <CreditField invoice={invoice} line={line} {...form.field('creditAmount')} />}
     </FormDialog>

@@ -1,9 +1,9 @@
-import { Checkbox } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { formatBytes, plural } from '../../lib/format.ts';
 import { AmountInput } from '../../ui/amount-input.tsx';
+import { CheckboxField } from '../../ui/checkbox-field.tsx';
 import { type Closable, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
 import { Bytes, Muted } from '../../ui/figures.tsx';
 import { Facts, Panel } from '../../ui/panel.tsx';
@@ -61,12 +61,10 @@ function CapacityDialog({
 
         {...form.field('memoryBytes')}
       />
-      <Checkbox
+      <CheckboxField
         label="Open to requests"
         description="Tenants see this fleet's name, and how many of its devices have room for their task."
-        radius={4}
-        checked={form.values.openToRequests}
-        onChange={(event) => form.set({ openToRequests: event.currentTarget.checked })}
+        {...form.field('openToRequests')}
       />
     </FormDialog>
   );

@@ -7,7 +7,7 @@ import { thisMonth } from '../../lib/months.ts';
 import { useUrlState } from '../../lib/url-state.ts';
 import { ButtonLink } from '../../ui/buttons.tsx';
 import { Found } from '../../ui/dead-ends.tsx';
-import { ID_HINT } from '../../ui/domain/pickers.tsx';
+import { IdField } from '../../ui/id-field.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Panel } from '../../ui/panel.tsx';
 import { toast } from '../../ui/toast.ts';
@@ -55,12 +55,7 @@ function NewPlan({ original }: { original: Schemas['PlanDetail'] }) {
         <Panel title="Plan">
           <SimpleGrid cols={{ base: 1, sm: 3 }} spacing="xs" mb="sm">
             <TextInput label="Name" {...form.field('name')} />
-            <TextInput
-              label="Id"
-              description={ID_HINT}
-              placeholder={suggestId(form.values.name)}
-              {...form.field('id')}
-            />
+            <IdField forName={form.values.name} {...form.field('id')} />
             <NativeSelect
               label="Currency"
               description="Only tenants in this currency can be on the plan."

@@ -1,9 +1,10 @@
-import { Text, TextInput } from '@mantine/core';
+import { TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { api, unwrap } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { plural } from '../../lib/format.ts';
 import { type Closable, Confirm, FormDialog } from '../../ui/dialogs.tsx';
+import { ReasonDialog } from '../../ui/domain/reason-dialog.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { toast } from '../../ui/toast.ts';
 import { textOrNull } from '../../ui/typed-values.ts';
@@ -74,33 +75,22 @@ interface RefusalProps extends DecisionProps {
 }
 
 function RefusalDialog({ verb, program, children, onClose }: RefusalProps) {
-  const params = { path: { id: program.id } };
-  const form = useForm({
-    initial: { reason: '' },
-    async submit(body) {
-      await unwrap(api.POST(`/programs/{id}/${verb}`, { params, body }));
-      toast(`${VERBS[verb].done} ${nameOf(program)}.`);
-    },
-    onDone: onClose,
-  });
+  async function refuse(body: { reason: string }): Promise<string> {
+    const params = { path: { id: program.id } };
+    await unwrap(api.POST(`/programs/{id}/${verb}`, { params, body }));
+    return `${VERBS[verb].done} ${nameOf(program)}.`;
+  }
 
   return (
-    <FormDialog
+    <ReasonDialog
       title={questionFor(VERBS[verb].label, program)}
       submitLabel={VERBS[verb].label}
-      danger
-      form={form}
+      readers={`${program.tenantName} is mailed this.`}
+      action={refuse}
       onClose={onClose}
     >
-      <Text size="sm">{children}</Text>
-      <TextInput
-        label="Reason"
-        description={`${program.tenantName} is mailed this.`}
-        maxLength={500}
-        data-autofocus
-        {...form.field('reason')}
-      />
-    </FormDialog>
+      {children}
+    </ReasonDialog>
   );
 }
 

@@ -5,6 +5,7 @@ import { plural } from '../../lib/format.ts';
 import { AmountInput } from '../../ui/amount-input.tsx';
 import { type Closable, Confirm, FormDialog } from '../../ui/dialogs.tsx';
 import { PreviewedDialog, useChangePreview } from '../../ui/domain/previewed-dialog.tsx';
+import { ReasonDialog } from '../../ui/domain/reason-dialog.tsx';
 import { Notice } from '../../ui/status.tsx';
 import { toast } from '../../ui/toast.ts';
 import { numberOrNull, type Typed } from '../../ui/typed-values.ts';
@@ -99,39 +100,27 @@ export function ApproveDialog(props: AnswerProps) {
 }
 
 export function DeclineDialog({ request, onClose }: AnswerProps) {
-  const params = { path: { id: request.id } };
-  const form = useForm({
-    initial: { reason: '' },
-    async submit(body) {
-      await unwrap(api.POST('/requests/{id}/decline', { params, body }));
-      toast('Declined.');
-    },
-    onDone: onClose,
-  });
+  async function decline(body: { reason: string }): Promise<string> {
+    const params = { path: { id: request.id } };
+    await unwrap(api.POST('/requests/{id}/decline', { params, body }));
+    return `Declined the request for ${request.task}.`;
+  }
 
   return (
-    <FormDialog
+    <ReasonDialog
       title={questionFor('Decline', request)}
       submitLabel="Decline"
-      danger
-      form={form}
+      readers={`${request.tenantName} is mailed this.`}
+      action={decline}
       onClose={onClose}
-    >
-      <TextInput
-        label="Reason"
-        description={`${request.tenantName} is mailed this.`}
-        maxLength={500}
-        data-autofocus
-        {...form.field('reason')}
-      />
-    </FormDialog>
+    />
   );
 }
 
 export function WithdrawDialog({ request, onClose }: AnswerProps) {
   async function withdraw(): Promise<string> {
     await unwrap(api.POST('/requests/{id}/withdraw', { params: { path: { id: request.id } } }));
-    return 'Withdrawn.';
+    return `Withdrew the request for ${request.task}.`;
   }
 
   return (

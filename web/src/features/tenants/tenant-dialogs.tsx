@@ -3,7 +3,7 @@ import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { plural, suggestId } from '../../lib/format.ts';
 import { type Closable, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
 import { ArchiveButton } from '../../ui/domain/archive-button.tsx';
-import { ID_HINT } from '../../ui/domain/pickers.tsx';
+import { IdField } from '../../ui/id-field.tsx';
 import { toast } from '../../ui/toast.ts';
 import { useForm } from '../../ui/use-form.ts';
 
@@ -31,12 +31,7 @@ export function NewTenantDialog({ onClose }: Closable) {
   return (
     <FormDialog title="New tenant" submitLabel="Add tenant" form={form} onClose={onClose}>
       <TextInput label="Name" data-autofocus {...form.field('name')} />
-      <TextInput
-        label="Id"
-        description={ID_HINT}
-        placeholder={suggestId(form.values.name)}
-        {...form.field('id')}
-      />
+      <IdField forName={form.values.name} {...form.field('id')} />
       <NativeSelect label="Currency" data={currencies} {...form.field('currency')} />
     </FormDialog>
   );

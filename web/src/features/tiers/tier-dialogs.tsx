@@ -3,9 +3,9 @@ import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { suggestId } from '../../lib/format.ts';
 import { AmountInput } from '../../ui/amount-input.tsx';
 import { type Closable, FormDialog } from '../../ui/dialogs.tsx';
-import { ID_HINT } from '../../ui/domain/pickers.tsx';
 import { PreviewedDialog, useChangePreview } from '../../ui/domain/previewed-dialog.tsx';
 import { optionsOf } from '../../ui/filters.tsx';
+import { IdField } from '../../ui/id-field.tsx';
 import { Notice } from '../../ui/status.tsx';
 import { toast } from '../../ui/toast.ts';
 import type { Typed } from '../../ui/typed-values.ts';
@@ -95,12 +95,7 @@ export function NewTierDialog({ onClose }: Closable) {
   return (
     <FormDialog title="New tier" submitLabel="Add tier" form={form} onClose={onClose}>
       <TextInput label="Name" data-autofocus {...form.field('name')} />
-      <TextInput
-        label="Id"
-        description={ID_HINT}
-        placeholder={suggestId(form.values.name)}
-        {...form.field('id')}
-      />
+      <IdField forName={form.values.name} {...form.field('id')} />
       <SchedulingFields field={form.field as FieldOf} />
       <Notice tone="calm">
         A task in a new tier cannot be placed until its tenant’s plan has a price for the tier.

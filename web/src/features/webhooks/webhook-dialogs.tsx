@@ -68,7 +68,7 @@ export function WebhookDialog({ webhook, onClose }: Closable & { webhook?: Webho
       >
         <SimpleGrid cols={2} spacing="xs" my="xs">
           {Object.entries(eventLabels).map(([type, label]) => (
-            <Checkbox key={type} value={type} label={label} radius={4} />
+            <Checkbox key={type} value={type} label={label} />
           ))}
         </SimpleGrid>
       </Checkbox.Group>

@@ -8,8 +8,6 @@ import type { Field } from '../use-form.ts';
 const SUGGESTIONS = 8;
 const TYPING_PAUSE_MS = 200;
 
-export const ID_HINT = 'Letters, digits, hyphens and underscores. It cannot be changed later.';
-
 export function TenantSelect(field: Field<string>) {
   const choose = { value: '', label: 'Choose a tenant', disabled: true };
   return <NativeSelect label="Tenant" data={[choose, ...useTenants().options]} {...field} />;

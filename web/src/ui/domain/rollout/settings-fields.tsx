@@ -58,7 +58,6 @@ export function SettingsFields(props: SettingsFieldsProps) {
       <Group justify="space-between">
         <Checkbox
           label="Wait for approval before each wave"
-          radius={4}
           checked={props.draft.needsApproval}
           onChange={({ currentTarget }) => props.onChange({ needsApproval: currentTarget.checked })}
         />
