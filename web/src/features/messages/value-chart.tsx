@@ -7,6 +7,7 @@ import { useApi } from '../../api/queries.ts';
 import { formatDuration, plural } from '../../lib/format.ts';
 import { formatTime } from '../../lib/time.ts';
 import { keyOf, useUrlState } from '../../lib/url-state.ts';
+import { keepFitted } from '../../ui/chart/plot-frame.ts';
 import { optionsOf, SelectFilter } from '../../ui/filters.tsx';
 import { Panel } from '../../ui/panel.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
@@ -46,14 +47,10 @@ function Line({ name, series, timeZone }: { name: string; series: Series; timeZo
     const host = element.current;
     if (!host) return undefined;
     const created = createValuePlot(host, timeZone, setPointed);
-    const resizing = new ResizeObserver(() =>
-      created.setSize({ width: host.clientWidth, height: host.clientHeight }),
-    );
-    resizing.observe(host);
+    const destroy = keepFitted(created, host);
     plot.current = created;
     return () => {
-      resizing.disconnect();
-      created.destroy();
+      destroy();
       plot.current = null;
     };
   }, [scheme, timeZone]);

@@ -1,13 +1,11 @@
 import { DAY_MS, MINUTE_MS } from '@sublet/schemas/durations';
 import uPlot from 'uplot';
-import 'uplot/dist/uPlot.min.css';
 import type { Schemas } from '../../api/client.ts';
 import { seriesColour } from '../../lib/colours.ts';
 import { formatTime } from '../../lib/time.ts';
+import { frameOf } from '../../ui/chart/plot-frame.ts';
 import { formatValue } from './payload-words.ts';
 
-const FONT = "11px 'Inter Variable', system-ui, sans-serif";
-const CHARACTER_PX = 6.5;
 /** So that a lone point has an axis. */
 const LEAST_SPAN_MS = 10_000;
 
@@ -33,39 +31,22 @@ export function createValuePlot(
   timeZone: string,
   onPoint: (index: number | undefined) => void,
 ): uPlot {
-  const cssColour = (name: string) => () => getComputedStyle(element).getPropertyValue(name);
-  const axisStyle = { font: FONT, stroke: cssColour('--text-muted'), ticks: { show: false } };
   const colour = seriesColour(0);
   const edge = { stroke: 'transparent', points: { show: false } };
 
   const options: uPlot.Options = {
-    width: element.clientWidth,
-    height: element.clientHeight,
-    padding: [10, 28, 0, 0],
-    ms: 1,
-    tzDate: (atMs) => uPlot.tzDate(new Date(atMs), timeZone),
-    legend: { show: false },
-    cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
-    scales: { x: { range: (_plot, min, max) => [Math.min(min, max - LEAST_SPAN_MS), max] } },
-    axes: [
-      {
-        ...axisStyle,
-        size: 28,
+    ...frameOf(element, {
+      x: {
         space: 90,
-        grid: { show: false },
         values: (_plot, ticks, _axis, _space, gapMs) =>
           ticks.map((atMs) => tickName(atMs, gapMs, timeZone)),
       },
-      {
-        ...axisStyle,
-        space: 40,
-        grid: { stroke: cssColour('--line'), width: 1 },
-        values: (_plot, values) => values.map(formatValue),
-        // uPlot asks once before it has any labels.
-        size: (_plot, labels: string[] | null) =>
-          Math.max(3, ...(labels ?? []).map(({ length }) => length)) * CHARACTER_PX + 14,
-      },
-    ],
+      y: { values: (_plot, values) => values.map(formatValue) },
+    }),
+    padding: [10, 28, 0, 0],
+    ms: 1,
+    tzDate: (atMs) => uPlot.tzDate(new Date(atMs), timeZone),
+    scales: { x: { range: (_plot, min, max) => [Math.min(min, max - LEAST_SPAN_MS), max] } },
     series: [{}, edge, edge, { stroke: colour, width: 1.5, points: { size: 4, fill: colour } }],
     bands: [{ series: [1, 2], fill: `${colour}33` }],
     hooks: { setCursor: [(plot) => onPoint(plot.cursor.idx ?? undefined)] },

@@ -2,13 +2,10 @@ import type { Schemas } from '../../api/client.ts';
 import { neutralColours } from '../../lib/colours.ts';
 import { plural, sum, type Whole } from '../../lib/format.ts';
 import { formatMoney, scaled } from '../../lib/money.ts';
-import { countUnit, type Series, type Unit } from '../../ui/chart/model.ts';
+import { CHARTED_GROUPS, countUnit, type Series, type Unit } from '../../ui/chart/model.ts';
 
 export type CurrencyRevenue = Schemas['Revenue']['currencies'][number];
 export type Earner = CurrencyRevenue['series'][number];
-
-// More bands than this cannot be told apart.
-const CHARTED_GROUPS = 10;
 
 /** Charts add whole numbers, so they are given a currency's smallest unit. */
 function minorUnits(amount: string): string {

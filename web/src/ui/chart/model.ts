@@ -25,6 +25,9 @@ export interface Unit {
   steps: number[];
 }
 
+/** More bands than this cannot be told apart. */
+export const CHARTED_GROUPS = 10;
+
 const decimalSteps = Array.from({ length: 16 }, (_, power) =>
   [1, 2, 5].map((digit) => digit * 10 ** power),
 ).flat();

@@ -1,9 +1,7 @@
 import uPlot from 'uplot';
-import 'uplot/dist/uPlot.min.css';
 import { stack, type Series, tickName, type TimeAxis, type Unit } from './model.ts';
+import { CHARACTER_PX, frameOf } from './plot-frame.ts';
 
-const FONT = "11px 'Inter Variable', system-ui, sans-serif";
-const CHARACTER_PX = 6.5;
 // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- the enum exists only as a type
 const SCALE_VALUE: uPlot.Series.BarsPathBuilderFacetUnit = 1;
 
@@ -25,8 +23,6 @@ export function createPlot(
   current: () => Drawing,
   onPoint: (pointer: Pointer) => void,
 ): uPlot {
-  const cssColour = (name: string) => () => getComputedStyle(element).getPropertyValue(name);
-  const axisStyle = { font: FONT, stroke: cssColour('--text-muted'), ticks: { show: false } };
   const { series, unit } = current();
 
   function nameTick(index: number): string {
@@ -36,35 +32,19 @@ export function createPlot(
   }
 
   const options: uPlot.Options = {
-    width: element.clientWidth,
-    height: element.clientHeight,
+    ...frameOf(element, {
+      x: {
+        space: () => nameTick(0).length * CHARACTER_PX + 30,
+        incrs: [1, 2, 3, 4, 6, 7, 12, 14, 24, 48, 72, 168, 336, 720, 2160, 8760],
+        values: (_plot, indexes) => indexes.map(nameTick),
+      },
+      y: { incrs: unit.steps, values: (_plot, values) => values.map(unit.format) },
+    }),
     padding: [10, 16, 0, 0],
-    legend: { show: false },
-    cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
     scales: {
       x: { time: false, range: () => [-0.5, current().axis.buckets.length - 0.5] },
       y: { range: (_plot, _min, max) => [0, Math.max(1, max * 1.05)] },
     },
-    axes: [
-      {
-        ...axisStyle,
-        size: 28,
-        space: () => nameTick(0).length * CHARACTER_PX + 30,
-        grid: { show: false },
-        incrs: [1, 2, 3, 4, 6, 7, 12, 14, 24, 48, 72, 168, 336, 720, 2160, 8760],
-        values: (_plot, indexes) => indexes.map(nameTick),
-      },
-      {
-        ...axisStyle,
-        space: 40,
-        grid: { stroke: cssColour('--line'), width: 1 },
-        incrs: unit.steps,
-        values: (_plot, values) => values.map(unit.format),
-        // uPlot asks once before it has any labels.
-        size: (_plot, labels: string[] | null) =>
-          Math.max(3, ...(labels ?? []).map(({ length }) => length)) * CHARACTER_PX + 14,
-      },
-    ],
     series: [
       {},
       ...series.map(({ colour }, position) => ({

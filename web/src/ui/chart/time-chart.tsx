@@ -4,6 +4,7 @@ import type uPlot from 'uplot';
 import { sum } from '../../lib/format.ts';
 import { Swatch } from '../status.tsx';
 import { bucketName } from './model.ts';
+import { keepFitted } from './plot-frame.ts';
 import { createPlot, type Drawing, plotData, type Pointer } from './plot.ts';
 import classes from './time-chart.module.css';
 
@@ -54,15 +55,11 @@ function Bars({ label, height, drawing }: { label: string; height: number; drawi
     const host = element.current;
     if (!host) return undefined;
     const created = createPlot(host, () => latest.current, setPointer);
-    const resizing = new ResizeObserver(() =>
-      created.setSize({ width: host.clientWidth, height: host.clientHeight }),
-    );
-    resizing.observe(host);
+    const destroy = keepFitted(created, host);
     plot.current = created;
     plottedLook.current = look;
     return () => {
-      resizing.disconnect();
-      created.destroy();
+      destroy();
       plot.current = null;
     };
   }, [look]);

@@ -3,7 +3,7 @@ import { useTenants, useTiers } from '../../api/directory.ts';
 import { type Query, useApi } from '../../api/queries.ts';
 import { neutralColours, seriesColour } from '../../lib/colours.ts';
 import { plural, sum } from '../../lib/format.ts';
-import type { Series } from '../chart/model.ts';
+import { CHARTED_GROUPS, type Series } from '../chart/model.ts';
 
 type Usage = Schemas['Usage'];
 export type UsageGroup = Usage['groupBy'];
@@ -15,9 +15,6 @@ export const groupLabels: Record<UsageGroup, string> = {
   fleet: 'Fleet',
   device: 'Device',
 };
-
-// More bands than this cannot be told apart.
-const CHARTED_GROUPS = 10;
 
 function restOf(usage: Usage): Series[] {
   const uncharted = usage.series.slice(CHARTED_GROUPS);
