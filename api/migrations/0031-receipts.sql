@@ -7,6 +7,8 @@ CREATE TABLE signed_inbox (
   -- Receipts: the report's epoch, seq, time, tasks and receipts.
   -- An attestation: the report's attestation and desiredVersion.
   body json NOT NULL,
+  -- Set on a row whose check failed with an error, so that it holds up no other.
+  retry_at timestamptz(3),
   PRIMARY KEY (kind, id)
 );
 
@@ -54,9 +56,29 @@ FROM (
 ) AS counted
 GROUP BY month, task_id, tier_id, device_id;
 
+-- The journal's rows so far are counted above, and keep a null epoch. These defaults are for
+-- processes of the version before, which go on writing during a rolling upgrade.
+ALTER TABLE usage_journal ALTER epoch SET DEFAULT '', ALTER seq SET DEFAULT 0;
+
+-- A trigger, so that no tick is missed when one of those processes folds the journal.
+CREATE FUNCTION fold_usage_by_epoch() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO usage_by_epoch_folded AS stored
+  SELECT date_trunc('month', hour AT TIME ZONE 'UTC')::date, task_id, tier_id, device_id, epoch,
+    sum(ticks), max(seq)
+  FROM folded WHERE epoch IS NOT NULL AND ticks > 0
+  GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5
+  ON CONFLICT (month, task_id, tier_id, device_id, epoch) DO UPDATE
+  SET ticks = stored.ticks + excluded.ticks, seq = greatest(stored.seq, excluded.seq);
+  RETURN NULL;
+END $$;
+
+CREATE TRIGGER fold_by_epoch AFTER DELETE ON usage_journal REFERENCING OLD TABLE AS folded
+FOR EACH STATEMENT EXECUTE FUNCTION fold_usage_by_epoch();
+
 -- Complete at every moment. A key can have several rows: sum the ticks, and take the highest seq.
 CREATE VIEW usage_by_epoch AS
 SELECT month, task_id, tier_id, device_id, epoch, ticks, seq FROM usage_by_epoch_folded
 UNION ALL
 SELECT date_trunc('month', hour AT TIME ZONE 'UTC')::date, task_id, tier_id, device_id, epoch, ticks, seq
-FROM usage_journal WHERE epoch IS NOT NULL;
+FROM usage_journal WHERE epoch IS NOT NULL AND ticks > 0;

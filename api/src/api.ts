@@ -6,6 +6,7 @@ import { billingMailPreparers } from './billing/mail/preparers.ts';
 import { billingTasks } from './billing/schedule/tasks.ts';
 import { startControlJobs } from './control/jobs.ts';
 import { movedToRoundRobinTask } from './control/settings/moved.ts';
+import { startReceiptChecks } from './evidence/receipts/job.ts';
 import { startRevocationEnforcement } from './fleet/certificates/enforcement.ts';
 import { startStepMerging } from './fleet/placements/steps.ts';
 import { startStandingPlacements } from './fleet/standing/catch-up.ts';
@@ -69,6 +70,7 @@ async function openServices(config: Config, { keep }: Parts) {
 
 function startJobs(services: Services, { keep }: Parts): void {
   keep(startJournalFolding(services));
+  keep(startReceiptChecks(services));
   startControlJobs(services).forEach(keep);
   startAlertJobs(services).forEach(keep);
   keep(startStandingPlacements(services));

@@ -21,7 +21,7 @@ export async function addDevice(app: App, id: string, tasks: string[]) {
     await app.api.post('/placements', { task, device: id, since: '2025-01-01T00:00:00Z' });
   }
   const connect = (options = {}) => connectDevice(app.config.deviceMqttUrl, enrolled, options);
-  return { ...(await connect()), connect };
+  return { ...(await connect()), id, credentials: enrolled.credentials, connect };
 }
 
 export function report(

@@ -1,6 +1,7 @@
 import type { Presence, RefusalCause } from '@sublet/schemas/http/device-state';
 import type { HoldCause } from '@sublet/schemas/http/holds';
 import type { ReportedServices } from '@sublet/schemas/mqtt/diagnosis';
+import type { SignedKind } from './rules/signed.ts';
 
 // Only what the query builder reads. Ingest writes in bulk, with SQL of its own.
 declare module '../platform/database.ts' {
@@ -57,6 +58,14 @@ declare module '../platform/database.ts' {
       reason: 'written_off' | 'discarded';
       ticks: string;
       last_at: Date;
+    };
+    signed_inbox: {
+      id: string;
+      kind: SignedKind;
+      device_id: string;
+      received_at: Date;
+      body: unknown;
+      retry_at: Date | null;
     };
     refusals: {
       device_id: string;

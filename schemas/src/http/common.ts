@@ -71,5 +71,7 @@ export const liveTopic = z.enum([
   'programs',
   'rollouts',
   'releases',
+  'signed',
+  'receipts',
 ]);
 export type LiveTopic = z.infer<typeof liveTopic>;

@@ -14,6 +14,9 @@ export const refusalCause = z.enum([
   'unknown_device',
   'not_placed',
   'not_stored',
+  'too_many_signatures',
+  'receipt_signature',
+  'receipt_without_entry',
 ]);
 export type RefusalCause = z.infer<typeof refusalCause>;
 

@@ -93,8 +93,11 @@ export async function commitMessages(
         const refusal = take(open?.ledger, message, content, isOrdered);
         if (refusal) {
           refusals.push(refused(message, refusal));
-        } else if ('report' in content && content.report.ack) {
-          acks.push({ deviceId, epoch: content.report.epoch, seq: content.report.seq });
+        } else if ('report' in content) {
+          const { report } = content;
+          const dropped = open?.ledger.takeSigned(report, message.receivedAtMs);
+          if (dropped) refusals.push(refused(message, dropped));
+          if (report.ack) acks.push({ deviceId, epoch: report.epoch, seq: report.seq });
         }
       }
       if (open) writes.add(open);

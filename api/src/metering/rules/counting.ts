@@ -157,7 +157,7 @@ export function countReport(
   for (const { claim, placed, billableTicks } of admitted) {
     const { mark, reported } = claim;
     const unbilledTicks = newTicksOf(claim) - billableTicks;
-    if (billableTicks > 0) usage.push(usageOf(mark, reported, billableTicks, placed));
+    if (billableTicks > 0) usage.push(usageOf(report, mark, reported, billableTicks, placed));
     if (unbilledTicks > 0) writtenOff.push({ task: mark.task, ticks: unbilledTicks });
     epoch.countedTicks += newTicksOf(claim);
     putMark(epoch, raised(mark, reported));

@@ -62,8 +62,14 @@ export interface DeviceFacts {
   tiersByTask: ReadonlyMap<string, ReadonlySet<string>>;
 }
 
+/** The report that ticks came in. For a hold that was accepted, its epoch's highest. */
+export interface Origin {
+  epoch: string;
+  seq: number;
+}
+
 /** Ticks to bill, and the time over which to spread them. */
-export interface CountedUsage {
+export interface CountedUsage extends Origin {
   task: string;
   tier: string;
   ticks: number;
@@ -96,9 +102,17 @@ export function raised(mark: Mark, reported: Counters): Mark {
   };
 }
 
-export function usageOf(mark: Mark, reported: Counters, ticks: number, over: Span[]): CountedUsage {
+export function usageOf(
+  origin: Origin,
+  mark: Mark,
+  reported: Counters,
+  ticks: number,
+  over: Span[],
+): CountedUsage {
   const preemptedTicks = Math.max(reported.preemptedTicks - mark.preemptedTicks, 0);
   return {
+    epoch: origin.epoch,
+    seq: origin.seq,
     task: mark.task,
     tier: mark.tier,
     ticks,

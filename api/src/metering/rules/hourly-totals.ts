@@ -1,8 +1,9 @@
 import type { Activity } from './counting.ts';
-import type { CountedUsage } from './epoch.ts';
+import type { CountedUsage, Origin } from './epoch.ts';
 import { hourShares, partOf } from './spans.ts';
 
-export interface HourOfUsage {
+/** Its `seq` is that of the last report to add ticks. */
+export interface HourOfUsage extends Origin {
   hourMs: number;
   task: string;
   tier: string;
@@ -17,23 +18,42 @@ export interface HourOfActivity {
   wakeCycles: number;
 }
 
-/** One device's usage, summed by UTC hour: many reports make few rows. */
+/** One device's usage, apart for each epoch. There is always a first group. */
+export function groupByEpoch(counted: readonly CountedUsage[]): (readonly CountedUsage[])[] {
+  const first = counted[0]?.epoch;
+  if (counted.every(({ epoch }) => epoch === first)) return [counted];
+
+  const groups = new Map<string, CountedUsage[]>();
+  for (const usage of counted) {
+    const group = groups.get(usage.epoch);
+    if (group) group.push(usage);
+    else groups.set(usage.epoch, [usage]);
+  }
+  return [...groups.values()];
+}
+
+/** One device's usage, summed by epoch and UTC hour: many reports make few rows. */
 export function usageByHour(counted: readonly CountedUsage[]): HourOfUsage[] {
   const hours = new Map<number, HourOfUsage[]>();
   const all: HourOfUsage[] = [];
 
-  for (const { task, tier, ticks, preemptedTicks, over } of counted) {
+  for (const { epoch, seq, task, tier, ticks, preemptedTicks, over } of counted) {
     for (const share of hourShares(over)) {
       const { hourMs } = share;
       const inHour = hours.get(hourMs) ?? [];
-      let usage = inHour.find((other) => other.task === task && other.tier === tier);
+      let usage = inHour.find(
+        (other) => other.task === task && other.tier === tier && other.epoch === epoch,
+      );
       if (!usage) {
-        usage = { hourMs, task, tier, ticks: 0, preemptedTicks: 0 };
+        usage = { hourMs, epoch, seq, task, tier, ticks: 0, preemptedTicks: 0 };
         inHour.push(usage);
         hours.set(hourMs, inHour);
         all.push(usage);
       }
-      usage.ticks += partOf(ticks, share);
+      const part = partOf(ticks, share);
+      // An epoch's usage is counted in order of seq.
+      if (part > 0) usage.seq = seq;
+      usage.ticks += part;
       usage.preemptedTicks += partOf(preemptedTicks, share);
     }
   }

@@ -15,6 +15,7 @@ import {
 } from './live-state.ts';
 import { afterStatus } from './presence.ts';
 import { type Decision, settle } from './review.ts';
+import { admitSigned, type Signed, type SignedToday } from './signed.ts';
 import { epochEvents, eventsIn, linkEvents, liveEvents, type TimelineEvent } from './timeline.ts';
 
 /** Stored as JSON in `device_states.state`. */
@@ -23,6 +24,8 @@ export interface DeviceState {
   openHolds: number;
   /** How many epochs were first seen on one UTC day, counted from 1970. */
   newEpochs: { day: number; count: number };
+  /** Absent until the device has signed something. */
+  signed?: SignedToday;
 }
 
 export interface Refusal {
@@ -53,6 +56,7 @@ export class Ledger {
   readonly epochsWithHolds = new Set<string>();
   readonly events: TimelineEvent[] = [];
   readonly unbilled: UnbilledTicks[] = [];
+  readonly signed: Signed[] = [];
   /** The newest that a report of the device's present state carried, if any did. */
   inventory: (Inventory & { receivedAtMs: number }) | undefined;
 
@@ -106,13 +110,23 @@ export class Ledger {
     return undefined;
   }
 
+  /** For a report that was not refused, however old. A refusal here leaves its usage counted. */
+  takeSigned(report: Report, receivedAtMs: number): Refusal | undefined {
+    if (!report.receipts && !report.attestation) return undefined;
+    const { today, admitted, refusal } = admitSigned(report, this.state.signed, receivedAtMs);
+    this.state.signed = today;
+    this.signed.push(...admitted);
+    return refusal;
+  }
+
   /** Gives the ticks that were held, or `undefined` if there is no such hold. */
   review(held: { epoch: string; task: string; tier: string }, decision: Decision) {
     const epoch = this.epoch(held.epoch);
     const mark = epoch && findMark(epoch.marks, held.task, held.tier);
     if (!epoch || !mark?.hold) return undefined;
 
-    const { mark: settled, ticks, usage } = settle(mark, mark.hold, decision, this.device);
+    const origin = { epoch: held.epoch, seq: epoch.seq };
+    const { mark: settled, ticks, usage } = settle(origin, mark, mark.hold, decision, this.device);
     const marks = epoch.marks.map((other) => (other === mark ? settled : other));
     this.putEpoch(held.epoch, { ...epoch, marks });
     if (usage) this.usage.push(usage);

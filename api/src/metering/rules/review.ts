@@ -3,6 +3,7 @@ import {
   type DeviceFacts,
   type Hold,
   type Mark,
+  type Origin,
   placementsOf,
   raised,
   usageOf,
@@ -22,6 +23,7 @@ export interface Settlement {
 
 /** Either decision raises the mark, so the same ticks cannot come up again. A fall is dismissed. */
 export function settle(
+  origin: Origin,
   mark: Mark,
   hold: Hold,
   decision: Decision,
@@ -37,5 +39,5 @@ export function settle(
 
   const placed = clip(placementsOf(device, mark.task), span);
   const over = placed.length > 0 ? placed : [whileKnown(span, device)];
-  return { ...settlement, usage: usageOf(mark, reported, settlement.ticks, over) };
+  return { ...settlement, usage: usageOf(origin, mark, reported, settlement.ticks, over) };
 }

@@ -1,7 +1,9 @@
 import { HOUR_MS } from '@sublet/schemas/durations';
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
-import { activityByHour, usageByHour } from '../rules/hourly-totals.ts';
+import type { Activity } from '../rules/counting.ts';
+import type { CountedUsage } from '../rules/epoch.ts';
+import { activityByHour, groupByEpoch, usageByHour } from '../rules/hourly-totals.ts';
 import { Columns } from './columns.ts';
 import type { OpenLedger } from './open-ledgers.ts';
 import { ACTIVITY, addHoursToDays, type Rollup, USAGE } from './rollups.ts';
@@ -9,16 +11,18 @@ import { ACTIVITY, addHoursToDays, type Rollup, USAGE } from './rollups.ts';
 /** Devices back from a long absence make a row for each hour of it, so rows go out in parts. */
 const ROWS_PER_STATEMENT = 10_000;
 
-function hourlyColumns({ keys, fleetAmounts }: Rollup): Columns<string> {
+function hourlyColumns({ keys, fleetAmounts, origin }: Rollup): Columns<string> {
   const texts = ['device_id', ...keys].map((key) => [key, 'text COLLATE "C"'] as const);
   const amounts = fleetAmounts.map((amount) => [amount, 'bigint'] as const);
-  return new Columns(Object.fromEntries([['hour_number', 'bigint'], ...texts, ...amounts]));
+  const typed = Object.fromEntries<string>([...texts, ...amounts]);
+  return new Columns<string>({ hour_number: 'bigint', ...typed, ...origin });
 }
 
 async function append(db: Database, rollup: Rollup, rows: Columns<string>): Promise<void> {
   if (rows.rowCount === 0) return;
-  const { name, keys, fleetAmounts, deviceAmounts } = rollup;
-  const journalColumns = sql.raw(['hour', 'device_id', ...keys, ...deviceAmounts].join());
+  const { name, keys, fleetAmounts, deviceAmounts, origin } = rollup;
+  const names = ['hour', 'device_id', ...keys, ...deviceAmounts, ...Object.keys(origin)];
+  const journalColumns = sql.raw(names.join());
 
   await sql`
     WITH hourly AS (SELECT to_timestamp(hour_number * 3600) AS hour, * FROM ${rows.take()}),
@@ -29,29 +33,59 @@ async function append(db: Database, rollup: Rollup, rows: Columns<string>): Prom
     ${addHoursToDays(`${name}_by_fleet`, keys, fleetAmounts)}`.execute(db);
 }
 
+/** What one device adds in one epoch. */
+interface Entry {
+  deviceId: string;
+  fleetId: string;
+  usage: readonly CountedUsage[];
+  activity: readonly Activity[];
+}
+
 /** Usage and activity by hour, on their way to the journals and the rollups by fleet. */
 export class JournalEntries {
   private readonly usage = hourlyColumns(USAGE);
   private readonly activity = hourlyColumns(ACTIVITY);
-
-  get isFull(): boolean {
-    return this.usage.rowCount + this.activity.rowCount >= ROWS_PER_STATEMENT;
-  }
+  /** Those that came after the first part was full. They are spread over hours at their turn. */
+  private readonly waiting: Entry[] = [];
 
   add({ deviceId, fleetId, ledger }: OpenLedger): void {
-    for (const { hourMs, task, tier, ticks, preemptedTicks } of usageByHour(ledger.usage)) {
-      this.usage.add(hourMs / HOUR_MS, deviceId, task, tier, fleetId, ticks, preemptedTicks);
-    }
-    for (const { hourMs, elapsedMs, sleepMs, wakeCycles } of activityByHour(ledger.activity)) {
-      this.activity.add(hourMs / HOUR_MS, deviceId, fleetId, elapsedMs, sleepMs, wakeCycles);
+    let activity: readonly Activity[] = ledger.activity;
+    for (const usage of groupByEpoch(ledger.usage)) {
+      const entry = { deviceId, fleetId, usage, activity };
+      if (this.rowCount >= ROWS_PER_STATEMENT) this.waiting.push(entry);
+      else this.addRows(entry);
+      // Activity is not kept by epoch: all of it goes with the first.
+      activity = [];
     }
   }
 
   /** Other transactions wait from here until this one commits. */
   async save(db: Database): Promise<void> {
-    if (this.usage.rowCount + this.activity.rowCount === 0) return;
+    if (this.rowCount === 0) return;
     // All writers need the same few rows by fleet. Taking turns keeps them from deadlocking.
     await sql`SELECT pg_advisory_xact_lock(hashtext('sublet:rollups'))`.execute(db);
+    for (const entry of this.waiting) {
+      if (this.rowCount >= ROWS_PER_STATEMENT) await this.appendRows(db);
+      this.addRows(entry);
+    }
+    await this.appendRows(db);
+  }
+
+  private get rowCount(): number {
+    return this.usage.rowCount + this.activity.rowCount;
+  }
+
+  private addRows({ deviceId, fleetId, usage, activity }: Entry): void {
+    for (const { hourMs, task, tier, ticks, preemptedTicks, epoch, seq } of usageByHour(usage)) {
+      const hour = hourMs / HOUR_MS;
+      this.usage.add(hour, deviceId, task, tier, fleetId, ticks, preemptedTicks, epoch, seq);
+    }
+    for (const { hourMs, elapsedMs, sleepMs, wakeCycles } of activityByHour(activity)) {
+      this.activity.add(hourMs / HOUR_MS, deviceId, fleetId, elapsedMs, sleepMs, wakeCycles);
+    }
+  }
+
+  private async appendRows(db: Database): Promise<void> {
     await append(db, USAGE, this.usage);
     await append(db, ACTIVITY, this.activity);
   }

@@ -3,6 +3,7 @@ import type { Database } from '../../platform/database.ts';
 import type { UnbilledTicks } from '../rules/ledger.ts';
 import { SLICE_SLACK_MS } from '../rules/limits.ts';
 import type { TimelineEvent } from '../rules/timeline.ts';
+import { Columns } from './columns.ts';
 import { type ReportedInventory, saveInventories } from './inventories.ts';
 import type { OpenLedger } from './open-ledgers.ts';
 import { given, instantIn } from './rows.ts';
@@ -105,15 +106,32 @@ async function saveEvents(db: Database, timeline: OfDevice<TimelineEvent>[]): Pr
     ON CONFLICT DO NOTHING`.execute(db);
 }
 
-/** What most reports do not cause: holds, unbilled ticks, events and inventories. */
+function signedColumns() {
+  return new Columns({ kind: 'text', deviceId: 'text', receivedAtMs: 'bigint', body: 'json' });
+}
+
+async function saveSigned(db: Database, rows: ReturnType<typeof signedColumns>): Promise<void> {
+  if (rows.rowCount === 0) return;
+  await sql`
+    INSERT INTO signed_inbox (kind, device_id, received_at, body)
+    SELECT kind, "deviceId", ${instantIn('receivedAtMs')}, body FROM ${rows.take()}`.execute(db);
+}
+
+/** What most reports do not cause: holds, unbilled ticks, events, inventories and signatures. */
 export class RareWrites {
   private readonly marks: MarkRow[] = [];
   private readonly unbilled: OfDevice<UnbilledTicks>[] = [];
   private readonly events: OfDevice<TimelineEvent>[] = [];
   private readonly inventories: ReportedInventory[] = [];
+  /** As text, since a whole fleet signs at the turn of a month. */
+  private readonly signed = signedColumns();
 
   get touchesHolds(): boolean {
     return this.marks.length > 0;
+  }
+
+  get hasSigned(): boolean {
+    return this.signed.rowCount > 0;
   }
 
   add(open: OpenLedger): void {
@@ -122,6 +140,9 @@ export class RareWrites {
     for (const unbilled of ledger.unbilled) this.unbilled.push({ deviceId, ...unbilled });
     for (const event of ledger.events) this.events.push({ deviceId, ...event });
     if (ledger.inventory) this.inventories.push({ deviceId, ...ledger.inventory });
+    for (const { kind, receivedAtMs, body } of ledger.signed) {
+      this.signed.add(kind, deviceId, receivedAtMs, JSON.stringify(body));
+    }
   }
 
   async save(db: Database): Promise<void> {
@@ -129,5 +150,6 @@ export class RareWrites {
     await saveUnbilled(db, this.unbilled);
     await saveEvents(db, this.events);
     await saveInventories(db, this.inventories);
+    await saveSigned(db, this.signed);
   }
 }

@@ -11,6 +11,8 @@ export interface Rollup {
   keys: string[];
   fleetAmounts: string[];
   deviceAmounts: string[];
+  /** What only the journal says of a row, with the SQL types. */
+  origin: Record<string, string>;
 }
 
 export const USAGE: Rollup = {
@@ -18,6 +20,7 @@ export const USAGE: Rollup = {
   keys: ['task_id', 'tier_id', 'fleet_id'],
   fleetAmounts: ['ticks', 'preempted_ticks'],
   deviceAmounts: ['ticks'],
+  origin: { epoch: 'text', seq: 'bigint' },
 };
 
 export const ACTIVITY: Rollup = {
@@ -25,6 +28,7 @@ export const ACTIVITY: Rollup = {
   keys: ['fleet_id'],
   fleetAmounts: ['elapsed_ms', 'sleep_ms', 'wake_cycles'],
   deviceAmounts: ['elapsed_ms', 'sleep_ms', 'wake_cycles'],
+  origin: {},
 };
 
 export const timeSeriesTables: TimeSeriesTable[] = [USAGE, ACTIVITY].map(({ name }) => ({
@@ -72,7 +76,10 @@ async function noteOverfullHours(db: Database): Promise<void> {
   }
 }
 
-/** Moves the journals into the tables by device. Readers see each row in exactly one of the two. */
+/**
+ * Moves the journals into the tables by device, and by a trigger into the table by epoch.
+ * Readers see each row either in its journal or folded, never in both.
+ */
 export function foldJournals(db: Database): Promise<void> {
   // The check and the move must see the same rows, in a snapshot that begins after the lock.
   return inSnapshot(db, async (trx) => {

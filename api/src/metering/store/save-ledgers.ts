@@ -26,8 +26,6 @@ export class LedgerWrites {
   private readonly epochs = new Columns({ deviceId: 'text', epoch: 'text', state: 'json' });
   private readonly journal = new JournalEntries();
   private readonly rare = new RareWrites();
-  /** Those that came after the journal's first part was full. */
-  private readonly unjournalled: OpenLedger[] = [];
 
   add(open: OpenLedger): void {
     const { state, changedEpochs } = open.ledger;
@@ -46,8 +44,7 @@ export class LedgerWrites {
       this.epochs.add(open.deviceId, id, JSON.stringify(epoch));
     }
 
-    if (this.journal.isFull) this.unjournalled.push(open);
-    else this.journal.add(open);
+    this.journal.add(open);
     this.rare.add(open);
   }
 
@@ -56,16 +53,12 @@ export class LedgerWrites {
     const topics: LiveTopic[] = ['devices'];
     if (this.epochs.rowCount > 0) topics.push('usage');
     if (this.rare.touchesHolds) topics.push('holds');
+    if (this.rare.hasSigned) topics.push('signed');
 
     await this.saveStates(db);
     await this.saveEpochs(db);
     await this.rare.save(db);
     await announce(db, topics);
-
-    for (const open of this.unjournalled) {
-      if (this.journal.isFull) await this.journal.save(db);
-      this.journal.add(open);
-    }
     await this.journal.save(db);
   }
 

@@ -27,6 +27,8 @@ const permissionToHear: Record<LiveTopic, Permission> = {
   programs: 'tasks.read',
   rollouts: 'fleet.read',
   releases: 'fleet.read',
+  signed: 'fleet.read',
+  receipts: 'bills.read',
 };
 
 export function liveRoute(authenticate: Authenticate): Route {

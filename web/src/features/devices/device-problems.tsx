@@ -20,6 +20,9 @@ const refusalTitles: Record<State['refusals'][number]['cause'], string> = {
   unknown_device: 'Sent while not enrolled',
   not_placed: 'Data of a task that is not placed here',
   not_stored: 'Data that could not be stored',
+  too_many_signatures: 'Too many receipts or attestations',
+  receipt_signature: 'Receipt with a wrong signature',
+  receipt_without_entry: 'Receipt for a task that its report lacks',
 };
 
 export function DeviceNotices({ device, state }: { device: string; state: State }) {
@@ -59,7 +62,7 @@ export function RefusalsPanel({ refusals }: Pick<State, 'refusals'>) {
   return (
     <Panel
       title="Refused messages"
-      description="These added no usage. The latest of each kind is shown."
+      description="What was refused added no usage. The latest of each kind is shown."
       flush
     >
       {refusals.map(({ cause, count, lastAt, detail, sample }) => (
