@@ -1,6 +1,7 @@
 import { Group, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import classes from './panel.module.css';
+import { Failed } from './states.tsx';
 
 interface PanelProps {
   title?: string;
@@ -29,6 +30,21 @@ export function Panel({ title, description, actions, flush, children }: PanelPro
       )}
       <div className={flush ? classes.flush : classes.body}>{children}</div>
     </section>
+  );
+}
+
+interface FailedPanelProps {
+  title: string;
+  error: Error;
+  retry: () => unknown;
+}
+
+/** For a panel that hides while it is empty, so that a failure does not pass for nothing to show. */
+export function FailedPanel({ title, error, retry }: FailedPanelProps) {
+  return (
+    <Panel title={title}>
+      <Failed error={error} retry={retry} />
+    </Panel>
   );
 }
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useApi } from '../../api/queries.ts';
-import { Columns } from '../../ui/panel.tsx';
+import { Columns, FailedPanel } from '../../ui/panel.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { BillStats } from './bill-summary.tsx';
 import { BudgetActingNotice } from './budget-action.tsx';
@@ -11,7 +11,11 @@ import { useCostsThisMonth } from './use-costs.ts';
 /** What a tenant will pay this month, and why. `children` go beside the budget. */
 export function MonthToDate({ tenant, children }: { tenant: string; children?: ReactNode }) {
   const source = useCostsThisMonth(tenant);
-  const profile = useApi('/tenants/{id}/billing', { path: { id: tenant } }).data;
+  const {
+    data: profile,
+    error,
+    refetch,
+  } = useApi('/tenants/{id}/billing', { path: { id: tenant } });
 
   return (
     <>
@@ -24,6 +28,9 @@ export function MonthToDate({ tenant, children }: { tenant: string; children?: R
               main={
                 <>
                   {profile && <BudgetPanel costs={costs} profile={profile} />}
+                  {error && !profile && (
+                    <FailedPanel title="Budget" error={error} retry={refetch} />
+                  )}
                   <CostByTask costs={costs} />
                 </>
               }

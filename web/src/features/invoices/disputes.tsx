@@ -6,7 +6,7 @@ import { Pager } from '../../ui/data-table.tsx';
 import { DialogButton } from '../../ui/dialogs.tsx';
 import { Muted, RelativeTime, Time } from '../../ui/figures.tsx';
 import { Money } from '../../ui/money.tsx';
-import { Panel, PanelRow } from '../../ui/panel.tsx';
+import { FailedPanel, Panel, PanelRow } from '../../ui/panel.tsx';
 import { Status } from '../../ui/status.tsx';
 import { AnswerDialog } from './dispute-dialogs.tsx';
 import { InvoiceLink } from './invoice-state.tsx';
@@ -80,7 +80,10 @@ export function DisputesPanel({ invoice }: { invoice: Invoice }) {
 /** The manufacturer's inbox. It takes no room while it is empty. */
 export function OpenDisputes() {
   const query = { state: 'open', limit: OPEN_DISPUTES_LISTED } as const;
-  const { data: disputes = [], paging } = usePagedList('/disputes', { query });
+  const { data, error, refetch, paging } = usePagedList('/disputes', { query });
+  if (error && !data)
+    return <FailedPanel title="Disputes to answer" error={error} retry={refetch} />;
+  const disputes = data ?? [];
   if (disputes.length === 0 && !paging.previous) return null;
   return (
     <Panel title="Disputes to answer" flush>

@@ -14,7 +14,7 @@ import { Muted } from '../../ui/figures.tsx';
 import { optionsOf, SearchFilter, SelectFilter } from '../../ui/filters.tsx';
 import { Money } from '../../ui/money.tsx';
 import { Page } from '../../ui/page.tsx';
-import { Panel } from '../../ui/panel.tsx';
+import { FailedPanel, Panel } from '../../ui/panel.tsx';
 import { Empty, NoMatches } from '../../ui/states.tsx';
 import { Stat, Stats } from '../../ui/stats.tsx';
 import { OpenDisputes } from './disputes.tsx';
@@ -23,7 +23,9 @@ import { Day, InvoiceLink, InvoiceState, isOwed, kinds, states } from './invoice
 const MONTHS_LISTED = 24;
 
 function Receivables() {
-  const currencies = useApi('/receivables', {}).data?.currencies ?? [];
+  const { data, error, refetch } = useApi('/receivables', {});
+  if (error && !data) return <FailedPanel title="Receivables" error={error} retry={refetch} />;
+  const currencies = data?.currencies ?? [];
   if (currencies.length === 0) return null;
   return (
     <Stats>

@@ -2,14 +2,18 @@ import { Group, Stack, Text } from '@mantine/core';
 import { Link } from '@tanstack/react-router';
 import { useWholeList } from '../../api/queries.ts';
 import { Money } from '../../ui/money.tsx';
-import { Panel, PanelRow } from '../../ui/panel.tsx';
+import { FailedPanel, Panel, PanelRow } from '../../ui/panel.tsx';
 import { Day, InvoiceLink, InvoiceState } from './invoice-state.tsx';
 
 /** Overdue ones first. It takes no room while nothing is owed. */
 export function UnpaidInvoices({ tenant }: { tenant: string }) {
-  const overdue = useWholeList('/invoices', { query: { tenant, state: 'overdue' } }).data ?? [];
-  const open = useWholeList('/invoices', { query: { tenant, state: 'open' } }).data ?? [];
-  const unpaid = [...overdue, ...open];
+  const overdue = useWholeList('/invoices', { query: { tenant, state: 'overdue' } });
+  const open = useWholeList('/invoices', { query: { tenant, state: 'open' } });
+  const failed = [overdue, open].find(({ data, error }) => error && !data);
+  if (failed?.error) {
+    return <FailedPanel title="Unpaid invoices" error={failed.error} retry={failed.refetch} />;
+  }
+  const unpaid = [...(overdue.data ?? []), ...(open.data ?? [])];
   if (unpaid.length === 0) return null;
 
   return (

@@ -4,21 +4,14 @@ import { useApi } from '../../api/queries.ts';
 import { formatMonth, thisMonth } from '../../lib/months.ts';
 import { Muted } from '../../ui/figures.tsx';
 import { Money } from '../../ui/money.tsx';
-import { Panel } from '../../ui/panel.tsx';
-import { Failed } from '../../ui/states.tsx';
+import { FailedPanel } from '../../ui/panel.tsx';
 import { Stat, Stats } from '../../ui/stats.tsx';
 
 /** What the running month has earned and is heading for, in each currency. */
 export function RevenueStats() {
   const month = thisMonth();
   const { data, error, refetch } = useApi('/revenue', { query: { from: month, to: month } });
-  if (error && !data) {
-    return (
-      <Panel title="Revenue">
-        <Failed error={error} retry={refetch} />
-      </Panel>
-    );
-  }
+  if (error && !data) return <FailedPanel title="Revenue" error={error} retry={refetch} />;
 
   const soFar = <Link to="/revenue">{formatMonth(month)}, before tax</Link>;
   if (!data || data.currencies.length === 0) {

@@ -6,8 +6,8 @@ const query = { status: 'waiting', limit: 5 } as const;
 
 /** For the operator's home page, where it shows only while there is something to decide. */
 export function WaitingProgramsPanel() {
-  const total = useApi('/programs', { query }).data?.total;
-  if (!total) return null;
+  const { data, error } = useApi('/programs', { query });
+  if (!data?.total && !error) return null;
   return (
     <Panel title="Programs waiting for approval" flush>
       <ProgramTable label="Waiting programs" query={query} empty={null} brief />

@@ -2,7 +2,7 @@ import { Group, Stack, Text } from '@mantine/core';
 import { useQueries } from '@tanstack/react-query';
 import { apiQuery } from '../../api/queries.ts';
 import { ButtonLink } from '../../ui/buttons.tsx';
-import { Panel, PanelRow } from '../../ui/panel.tsx';
+import { FailedPanel, Panel, PanelRow } from '../../ui/panel.tsx';
 import { CountsBar, describeCounts, RolloutState } from './progress.tsx';
 import { RolloutName } from './rollout-table.tsx';
 import { Standing } from './standing.tsx';
@@ -17,7 +17,14 @@ const queries = (['halted', 'awaiting_approval', 'paused', 'running'] as const).
 
 /** For the home pages, where it shows only while a rollout has not ended. */
 export function OpenRolloutsPanel() {
-  const answers = useQueries({ queries }).flatMap(({ data }) => data?.items ?? []);
+  const sources = useQueries({ queries });
+  const failed = sources.find(({ data, error }) => error && !data);
+  if (failed?.error) {
+    const retry = () => sources.map(({ refetch }) => refetch());
+    return <FailedPanel title="Rollouts" error={failed.error} retry={retry} />;
+  }
+
+  const answers = sources.flatMap(({ data }) => data?.items ?? []);
   // One that changes state is in two answers for a moment.
   const rollouts = [...new Map(answers.map((rollout) => [rollout.id, rollout])).values()];
   if (rollouts.length === 0) return null;
