@@ -1,4 +1,5 @@
 import { api, type Schemas, unwrap } from '../../api/client.ts';
+import { useSession } from '../../api/session.ts';
 import { ConfirmButton } from '../../ui/dialogs.tsx';
 import { Time } from '../../ui/figures.tsx';
 import { Notice } from '../../ui/status.tsx';
@@ -9,6 +10,7 @@ interface Props {
 }
 
 export function SuspensionNotice({ device, suspension }: Props) {
+  const mayLift = useSession().may('fleet.write');
   const { state, channel, strikes, endsAt } = suspension;
   if (state === 'ending') {
     return (
@@ -20,7 +22,7 @@ export function SuspensionNotice({ device, suspension }: Props) {
 
   async function lift(): Promise<string> {
     await unwrap(api.POST('/devices/{id}/suspension/lift', { params: { path: { id: device } } }));
-    return `Lifted the suspension of ${device}`;
+    return `Lifted the suspension of ${device}.`;
   }
 
   const liftButton = (
@@ -38,7 +40,7 @@ export function SuspensionNotice({ device, suspension }: Props) {
     <Notice
       tone="bad"
       title={`Suspended for flooding${strikes > 1 ? `, ${strikes} times in a row` : ''}.`}
-      action={liftButton}
+      action={mayLift && liftButton}
     >
       It sent far too much on its {channel} topic, and{' '}
       {state === 'suspended' ? 'is refused' : 'is about to be refused'} until <Time at={endsAt} />.

@@ -111,17 +111,19 @@ export function WebhookPanel({ task }: { task: string }) {
     <Panel
       title="Webhook"
       actions={
-        <>
-          <DialogButton
-            size="xs"
-            dialog={(close) => (
-              <WebhookDialog task={task} url={current?.url ?? ''} onClose={close} />
-            )}
-          >
-            {current ? 'Edit webhook' : 'Add webhook'}
-          </DialogButton>
-          {current && <RemoveButton task={task} webhook={current} />}
-        </>
+        source.data && (
+          <>
+            <DialogButton
+              size="xs"
+              dialog={(close) => (
+                <WebhookDialog task={task} url={current?.url ?? ''} onClose={close} />
+              )}
+            >
+              {current ? 'Edit webhook' : 'Add webhook'}
+            </DialogButton>
+            {current && <RemoveButton task={task} webhook={current} />}
+          </>
+        )
       }
     >
       <Loaded source={source} lines={1}>

@@ -27,7 +27,9 @@ function WithdrawalButton({ release }: { release: Release }) {
     : 'Its unfinished rollouts are aborted, and no new one can use it. ' +
       `It stays on the ${plural(release.deviceCount, 'device')} running it now.`;
   return (
+    // The key closes an open dialog if someone else acts first, so it never turns into its opposite.
     <ConfirmButton
+      key={label}
       label={label}
       title={`${label} ${nameOf(release)}?`}
       confirmLabel={label}

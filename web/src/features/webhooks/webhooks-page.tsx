@@ -100,7 +100,7 @@ export default function WebhooksPage() {
   return (
     <Page
       title="Webhooks"
-      description="Signed events about alerts, invoices and bans, retried for nearly two days."
+      description="Signed events about alerts, invoices, bans and rollouts, retried for nearly two days."
       actions={
         <DialogButton
           variant="filled"
