@@ -36,6 +36,7 @@ test('a share is zero only when it is nothing', () => {
 
 test('sizes use binary units', () => {
   expect([512, 1536, 2 ** 21].map(formatBytes)).toEqual(['512 B', '1.5 KiB', '2 MiB']);
+  expect(formatBytes(20.5 * 2 ** 30)).toBe('20.5 GiB');
 });
 
 test('codes become words', () => {

@@ -51,8 +51,9 @@ export function formatShare(part: Whole, whole: Whole): string {
 
 export function formatBytes(bytes: number): string {
   if (bytes < 1024) return `${bytes} B`;
-  const [size, unit] = bytes < 1024 ** 2 ? [bytes / 1024, 'KiB'] : [bytes / 1024 ** 2, 'MiB'];
-  return `${Number(size.toFixed(1))} ${unit}`;
+  const inUnit = (size: number, unit: string) => `${Number((bytes / size).toFixed(1))} ${unit}`;
+  if (bytes < 1024 ** 2) return inUnit(1024, 'KiB');
+  return bytes < 1024 ** 3 ? inUnit(1024 ** 2, 'MiB') : inUnit(1024 ** 3, 'GiB');
 }
 
 /** `epoch_started` and `device.enrol` as a reader would write them. */
