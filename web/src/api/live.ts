@@ -10,7 +10,10 @@ const PRESENCE_POLL_MS = 15_000;
 // Pricing every tenant is too much work to repeat for each report.
 const REPRICING_POLL_MS = 60_000;
 
-/** By the first part of a path. A resource that is not listed refreshes on every topic. */
+/**
+ * By the first part of a path. A resource that is not listed refreshes on every topic.
+ * No event has the topic `presence` or `repricing`: the two timers above do.
+ */
 const topicsByResource: Record<string, string[] | undefined> = {
   usage: ['usage', 'fleet'],
   activity: ['usage', 'devices'],
@@ -49,11 +52,9 @@ const topicsByResource: Record<string, string[] | undefined> = {
   plans: ['billing', 'fleet'],
   prices: [],
   status: [],
-  // No event has the topic `presence`: its timer does.
   system: ['presence'],
   retention: ['audit', 'repricing'],
   company: ['billing'],
-  // No event has the topic `repricing`: a slow timer does.
   revenue: ['billing', 'repricing'],
   drafts: ['billing', 'repricing'],
   receivables: ['billing', 'repricing'],

@@ -48,7 +48,7 @@ export function useApi<Path extends ReadPath>(
   return useQuery({ ...apiQuery(path, params), enabled, placeholderData: keepPreviousData });
 }
 
-export async function readAll<Path extends ListPath>(path: Path, params: Params<Path>) {
+async function readAll<Path extends ListPath>(path: Path, params: Params<Path>) {
   const items: Item<Path>[] = [];
   let cursor: string | undefined;
   do {

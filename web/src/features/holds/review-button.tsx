@@ -40,7 +40,7 @@ function consequenceOf(verb: keyof typeof verbs, ticks: Whole): string {
   return 'No usage changes. Counting resumes once the total passes its earlier high.';
 }
 
-export function ReviewButton({
+function ReviewButton({
   verb,
   scope,
   name,

@@ -39,10 +39,9 @@ export function curlExample(
   const lines = [`curl ${method}'${baseUrl}${path}${query && `?${query}`}'`];
   if (operation['x-roles']) lines.push('-H "Authorization: Bearer $SUBLET_TOKEN"');
 
-  for (const [type, { schema = {} }] of Object.entries(operation.requestBody?.content ?? {}).slice(
-    0,
-    1,
-  )) {
+  const [body] = Object.entries(operation.requestBody?.content ?? {});
+  if (body) {
+    const [type, { schema = {} }] = body;
     lines.push(
       `-H 'Content-Type: ${type}'`,
       type === 'application/json'

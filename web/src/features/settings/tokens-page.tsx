@@ -14,8 +14,8 @@ import { Panel } from '../../ui/panel.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { Status } from '../../ui/status.tsx';
 import { useForm } from '../../ui/use-form.ts';
-import { GrantFields, GrantName, grantOf } from './grant.tsx';
 import { SecretDialog } from '../../ui/secret-dialog.tsx';
+import { roleAndTenant, RoleFields, RoleName } from './role-fields.tsx';
 
 type Token = Schemas['ApiToken'];
 
@@ -34,9 +34,11 @@ function NewTokenDialog({ onClose }: Closable) {
   const { role, tenant } = useSession();
   const form = useForm({
     initial: { name: '', role, tenant: tenant?.id ?? '', days: '90' },
-    submit({ name, days, ...grant }) {
+    submit({ name, days, ...access }) {
       return unwrap(
-        api.POST('/tokens', { body: { name, expiresAt: expiryAfter(days), ...grantOf(grant) } }),
+        api.POST('/tokens', {
+          body: { name, expiresAt: expiryAfter(days), ...roleAndTenant(access) },
+        }),
       );
     },
   });
@@ -61,7 +63,7 @@ function NewTokenDialog({ onClose }: Closable) {
         data-autofocus
         {...form.field('name')}
       />
-      <GrantFields role={form.field('role')} tenant={form.field('tenant')} />
+      <RoleFields role={form.field('role')} tenant={form.field('tenant')} />
       <NativeSelect label="Expires" data={lifetimes} {...form.field('days')} />
     </FormDialog>
   );
@@ -106,7 +108,7 @@ export default function TokensPage() {
     {
       header: 'Role',
       secondary: true,
-      cell: ({ role, tenant }) => <GrantName role={role} tenant={tenant} />,
+      cell: ({ role, tenant }) => <RoleName role={role} tenant={tenant} />,
     },
     {
       header: 'Last used',

@@ -5,8 +5,8 @@ import { type Closable, Confirm, FormDialog } from '../../ui/dialogs.tsx';
 import { Time } from '../../ui/figures.tsx';
 import { toast } from '../../ui/toast.ts';
 import { useForm } from '../../ui/use-form.ts';
-import { GrantFields, grantOf } from './grant.tsx';
 import { SecretDialog } from '../../ui/secret-dialog.tsx';
+import { roleAndTenant, RoleFields } from './role-fields.tsx';
 
 type UserDialogProps = Closable & { user: Schemas['User'] };
 
@@ -33,14 +33,14 @@ export function InviteDialog({ onClose }: Closable) {
   const form = useForm({
     initial: blankInvitation,
     submit: (values) =>
-      unwrap(api.POST('/users', { body: { email: values.email, ...grantOf(values) } })),
+      unwrap(api.POST('/users', { body: { email: values.email, ...roleAndTenant(values) } })),
   });
   if (form.result) return <InvitationLink invitation={form.result} onClose={onClose} />;
 
   return (
     <FormDialog title="Invite a user" submitLabel="Create invitation" form={form} onClose={onClose}>
       <TextInput label="Email" type="email" data-autofocus {...form.field('email')} />
-      <GrantFields role={form.field('role')} tenant={form.field('tenant')} />
+      <RoleFields role={form.field('role')} tenant={form.field('tenant')} />
     </FormDialog>
   );
 }
@@ -69,7 +69,10 @@ export function ChangeRoleDialog({ user, onClose }: UserDialogProps) {
     initial: { role: user.role, tenant: user.tenant ?? '' },
     submit: (values) =>
       unwrap(
-        api.PATCH('/users/{id}', { params: { path: { id: user.id } }, body: grantOf(values) }),
+        api.PATCH('/users/{id}', {
+          params: { path: { id: user.id } },
+          body: roleAndTenant(values),
+        }),
       ),
     onDone() {
       toast(`Changed the role of ${user.email}.`);
@@ -84,7 +87,7 @@ export function ChangeRoleDialog({ user, onClose }: UserDialogProps) {
       form={form}
       onClose={onClose}
     >
-      <GrantFields role={form.field('role')} tenant={form.field('tenant')} />
+      <RoleFields role={form.field('role')} tenant={form.field('tenant')} />
       <Text size="sm" c="dimmed">
         It applies at once, and also limits their API tokens.
       </Text>

@@ -9,7 +9,7 @@ import { Page } from '../../ui/page.tsx';
 import { Panel } from '../../ui/panel.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { Status } from '../../ui/status.tsx';
-import { GrantName } from './grant.tsx';
+import { RoleName } from './role-fields.tsx';
 import { nameSignInMethods } from './sign-in-methods.ts';
 import {
   ChangeRoleDialog,
@@ -71,7 +71,7 @@ function UserActions({ user }: { user: User }) {
 const columns: Column<User>[] = [
   { header: 'Email', cell: ({ email }) => email },
   { header: 'Name', secondary: true, cell: ({ name }) => name ?? <Muted /> },
-  { header: 'Role', cell: ({ role, tenant }) => <GrantName role={role} tenant={tenant} /> },
+  { header: 'Role', cell: ({ role, tenant }) => <RoleName role={role} tenant={tenant} /> },
   { header: 'State', cell: ({ state }) => states[state] },
   {
     header: 'Signs in with',

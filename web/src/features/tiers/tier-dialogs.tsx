@@ -98,7 +98,7 @@ export function NewTierDialog({ onClose }: Closable) {
       <IdField forName={form.values.name} {...form.field('id')} />
       <SchedulingFields field={form.field as FieldOf} />
       <Notice tone="calm">
-        A task in a new tier cannot be placed until its tenant’s plan has a price for the tier.
+        A task in a new tier cannot be placed until its tenant's plan has a price for the tier.
       </Notice>
     </FormDialog>
   );

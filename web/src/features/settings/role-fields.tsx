@@ -6,12 +6,12 @@ import { TenantName } from '../../ui/domain/names.tsx';
 import { Muted } from '../../ui/figures.tsx';
 import type { Field } from '../../ui/use-form.ts';
 
-export function grantOf({ role, tenant }: { role: Role; tenant: string }) {
+export function roleAndTenant({ role, tenant }: { role: Role; tenant: string }) {
   return { role, tenant: role === 'tenant' && tenant ? tenant : null };
 }
 
 /** A role, and its tenant if it needs one. Nobody is offered more than they hold. */
-export function GrantFields({ role, tenant }: { role: Field<Role>; tenant: Field<string> }) {
+export function RoleFields({ role, tenant }: { role: Field<Role>; tenant: Field<string> }) {
   const session = useSession();
   return (
     <>
@@ -32,7 +32,7 @@ export function GrantFields({ role, tenant }: { role: Field<Role>; tenant: Field
   );
 }
 
-export function GrantName({ role, tenant }: { role: Role; tenant: string | null }) {
+export function RoleName({ role, tenant }: { role: Role; tenant: string | null }) {
   if (tenant === null) return roles[role].label;
   return (
     <>
