@@ -37,9 +37,10 @@ function Fleet({ fleet, settings, pendingCount }: Schemas['FleetWithSettings']) 
         <Stat
           label="Energy"
           value={energy.data && formatEnergy(energy.data.energyMwh)}
+          error={energy.error}
           note="Last 7 days, estimated"
         />
-        <ShortestLife energy={energy.data} onMains={settings.batteryMah === null} />
+        <ShortestLife source={energy} onMains={settings.batteryMah === null} />
       </Stats>
       <Columns
         main={

@@ -9,13 +9,13 @@ import { Stat, Stats } from '../../ui/stats.tsx';
 import { ForecastStat } from './forecast-stat.tsx';
 
 function useBill(tenant: string, month: string) {
-  return useApi('/tenants/{id}/bill', { path: { id: tenant }, query: { month } }).data;
+  return useApi('/tenants/{id}/bill', { path: { id: tenant }, query: { month } });
 }
 
 function ThisMonthStat({ tenant }: { tenant: string }) {
   const label = 'This month so far';
-  const bill = useBill(tenant, thisMonth());
-  if (!bill) return <Stat label={label} value={undefined} />;
+  const { data: bill, error } = useBill(tenant, thisMonth());
+  if (!bill) return <Stat label={label} value={undefined} error={error} />;
 
   // Forecast and budget are of the month's own charges, so this figure is too.
   const corrections = bill.lines.filter(({ correction }) => correction !== null);
@@ -37,7 +37,7 @@ function ThisMonthStat({ tenant }: { tenant: string }) {
 
 export function BillStats({ tenant }: { tenant: string }) {
   const month = lastMonth();
-  const last = useBill(tenant, month);
+  const { data: last, error } = useBill(tenant, month);
   return (
     <Stats>
       <ThisMonthStat tenant={tenant} />
@@ -45,6 +45,7 @@ export function BillStats({ tenant }: { tenant: string }) {
       <Stat
         label="Last month"
         value={last && <Money amount={last.subtotal} currency={last.currency} />}
+        error={error}
         note={
           <Link to="/tenants/$id/bill" params={{ id: tenant }} search={{ month }}>
             {formatMonth(month)}, before tax

@@ -42,10 +42,11 @@ export function EnergyPanel({ source }: { source: Source<Energy> }) {
   );
 }
 
-export function ShortestLife({ energy, onMains }: { energy?: Energy; onMains: boolean }) {
+export function ShortestLife({ source, onMains }: { source: Source<Energy>; onMains: boolean }) {
+  const { data: energy, error } = source;
   const label = 'Shortest battery life';
   if (onMains) return <Stat label={label} value={<Muted />} note="On mains" />;
-  if (!energy) return <Stat label={label} value={undefined} />;
+  if (!energy) return <Stat label={label} value={undefined} error={error} />;
   if (!energy.shortestLife) return <Stat label={label} value={<Muted />} note="No reports" />;
 
   const { device, batteryLifeHours } = energy.shortestLife;

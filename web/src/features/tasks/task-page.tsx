@@ -10,11 +10,12 @@ import { DialogButton } from '../../ui/dialogs.tsx';
 import { ArchiveButton, ArchivedNotice } from '../../ui/domain/archive-button.tsx';
 import { BanButton } from '../../ui/domain/ban-dialog.tsx';
 import { BansInForce } from '../../ui/domain/ban-table.tsx';
+import { CpuUsedStat } from '../../ui/domain/cpu-used-stat.tsx';
 import { TenantName, TierName } from '../../ui/domain/names.tsx';
 import { PlacementsPanel } from '../../ui/domain/placements-panel.tsx';
 import { PlaceDialog } from '../../ui/domain/placements.tsx';
 import { UsageChart } from '../../ui/domain/usage-chart.tsx';
-import { Bytes, Count, Ticks, Time } from '../../ui/figures.tsx';
+import { Bytes, Count, Time } from '../../ui/figures.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Columns, Facts, Panel } from '../../ui/panel.tsx';
 import { RangePicker } from '../../ui/range-picker.tsx';
@@ -57,8 +58,7 @@ function TaskView({ task, children }: { task: Task; children: ReactNode }) {
   const mayChange = useSession().may('tasks.write');
   const range = useRange('30d');
   const of = { task: task.id };
-  const ticks = useApi('/usage', { query: { ...range.query, ...of, groupBy: 'tier' } }).data?.total
-    .ticks;
+  const usage = useApi('/usage', { query: { ...range.query, ...of, groupBy: 'tier' } });
 
   return (
     <Page
@@ -75,11 +75,7 @@ function TaskView({ task, children }: { task: Task; children: ReactNode }) {
       <ArchivedNotice at={task.archivedAt} />
       <BansInForce of={of} />
       <Stats>
-        <Stat
-          label="CPU used"
-          value={ticks && <Ticks value={ticks} />}
-          note={ticks && plural(ticks, 'tick')}
-        />
+        <CpuUsedStat ticks={usage.data?.total.ticks} error={usage.error} />
         <Stat
           label="Devices"
           value={<Count value={task.deviceCount} />}
