@@ -7,7 +7,7 @@ import { Bytes, Muted, Time } from '../../ui/figures.tsx';
 import { Facts, Panel } from '../../ui/panel.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { Status } from '../../ui/status.tsx';
-import type { Release } from './names.tsx';
+import type { Release } from './release.ts';
 
 export function ProgramsPanel({ release: { programs, size } }: { release: Release }) {
   const columns: Column<Release['programs'][number]>[] = [

@@ -4,12 +4,13 @@ import { useSession } from '../../api/session.ts';
 import { plural } from '../../lib/format.ts';
 import { ExportButton } from '../../ui/buttons.tsx';
 import { ConfirmButton } from '../../ui/dialogs.tsx';
+import { releaseName, versionOf } from '../../ui/domain/release-names.tsx';
 import { Bytes, Count, Time } from '../../ui/figures.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Columns } from '../../ui/panel.tsx';
 import { Stat, Stats } from '../../ui/stats.tsx';
 import { Label, Notice, Status } from '../../ui/status.tsx';
-import { nameOf, type Release, trustsKeyInUse, versionOf } from './names.tsx';
+import { type Release, trustsKeyInUse } from './release.ts';
 import { FactsPanel, ProgramsPanel } from './release-panels.tsx';
 
 function WithdrawalButton({ release }: { release: Release }) {
@@ -19,7 +20,7 @@ function WithdrawalButton({ release }: { release: Release }) {
   async function change(): Promise<string> {
     const path = isWithdrawn ? '/releases/{id}/restore' : '/releases/{id}/withdraw';
     await unwrap(api.POST(path, { params: { path: { id: release.id } } }));
-    return `${isWithdrawn ? 'Restored' : 'Withdrew'} ${nameOf(release)}.`;
+    return `${isWithdrawn ? 'Restored' : 'Withdrew'} ${releaseName(release)}.`;
   }
 
   const consequence = isWithdrawn
@@ -31,7 +32,7 @@ function WithdrawalButton({ release }: { release: Release }) {
     <ConfirmButton
       key={label}
       label={label}
-      title={`${label} ${nameOf(release)}?`}
+      title={`${label} ${releaseName(release)}?`}
       confirmLabel={label}
       danger={!isWithdrawn}
       action={change}

@@ -3,11 +3,12 @@ import type { ReactNode } from 'react';
 import { usePagedList } from '../../api/queries.ts';
 import { WrappingCell } from '../../ui/cells.tsx';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
+import { ReleaseLink } from '../../ui/domain/release-names.tsx';
 import { Bytes, Count, RelativeTime } from '../../ui/figures.tsx';
 import { Panel } from '../../ui/panel.tsx';
 import { Label, Status } from '../../ui/status.tsx';
 import { FirstRelease } from './first-release.tsx';
-import { type Release, ReleaseLink, trustsKeyInUse } from './names.tsx';
+import { type Release, trustsKeyInUse } from './release.ts';
 
 function Summary({ release }: { release: Release }) {
   return (

@@ -3,17 +3,20 @@ import { useNavigate } from '@tanstack/react-router';
 import { useState } from 'react';
 import { useFleets } from '../../api/directory.ts';
 import { type Closable, Dialog, FormDialog } from '../../ui/dialogs.tsx';
+import { releaseName } from '../../ui/domain/release-names.tsx';
 import { FileField } from '../../ui/file-field.tsx';
 import { Notice } from '../../ui/status.tsx';
 import { toast } from '../../ui/toast.ts';
 import { useForm } from '../../ui/use-form.ts';
-import { nameOf, type Release } from './names.tsx';
+import type { Release } from './release.ts';
 import { type ReleaseForm, sendRelease } from './send-release.ts';
 
 const initial: ReleaseForm = { file: null, fleet: '', notes: '' };
 
 function outcomeOf(release: Release & { isNew: boolean }): string {
-  return release.isNew ? `Uploaded ${nameOf(release)}` : `${nameOf(release)} was already uploaded`;
+  return release.isNew
+    ? `Uploaded ${releaseName(release)}`
+    : `${releaseName(release)} was already uploaded`;
 }
 
 export function UploadDialog({ onClose }: Closable) {

@@ -7,11 +7,11 @@ import { useApi } from '../../api/queries.ts';
 import { neutralColours } from '../../lib/colours.ts';
 import { formatShare, percentOf } from '../../lib/format.ts';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
+import { ReleaseLink, versionOf } from '../../ui/domain/release-names.tsx';
 import { Count, Muted } from '../../ui/figures.tsx';
 import { Panel } from '../../ui/panel.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { Label, Status } from '../../ui/status.tsx';
-import { ReleaseLink, versionOf } from './names.tsx';
 
 type Fleet = Schemas['FleetVersions'];
 

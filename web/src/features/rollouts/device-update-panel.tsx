@@ -5,6 +5,7 @@ import { useApi } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { plural } from '../../lib/format.ts';
 import { ConfirmButton } from '../../ui/dialogs.tsx';
+import { versionOf } from '../../ui/domain/release-names.tsx';
 import { RollOutButton } from '../../ui/domain/rollout/roll-out-button.tsx';
 import { Muted, Time } from '../../ui/figures.tsx';
 import { Facts, Panel } from '../../ui/panel.tsx';
@@ -38,7 +39,7 @@ function EndRestButton({ id }: { id: string }) {
 
 function Running({ running }: Pick<DeviceUpdate, 'running'>) {
   if (!running) return <Muted>Not reported</Muted>;
-  const label = running.onTrial ? `${running.version}, on trial` : running.version;
+  const label = running.onTrial ? `${versionOf(running)}, on trial` : versionOf(running);
   if (!running.release) return `${label}, not a release`;
   return (
     <Link to="/releases/$id" params={{ id: running.release }}>
@@ -58,7 +59,7 @@ function UpdateFacts({ id, update }: { id: string; update: DeviceUpdate }) {
           ...(latest && {
             'Latest rollout': (
               <Link to="/rollouts/$id" params={{ id: latest.rollout }}>
-                {latest.release ? `To ${latest.release.version}` : 'A return'}
+                {latest.release ? `To ${versionOf(latest.release)}` : 'A return'}
               </Link>
             ),
             State: <UpdateState update={latest} />,

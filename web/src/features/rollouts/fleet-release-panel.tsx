@@ -1,6 +1,6 @@
-import { Link } from '@tanstack/react-router';
 import type { Schemas } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
+import { ReleaseLink } from '../../ui/domain/release-names.tsx';
 import { RollOutButton } from '../../ui/domain/rollout/roll-out-button.tsx';
 import { Muted, Time } from '../../ui/figures.tsx';
 import { Facts, Panel } from '../../ui/panel.tsx';
@@ -23,9 +23,7 @@ export function FleetReleasePanel({ fleet }: { fleet: Schemas['Fleet'] }) {
           <Facts
             facts={{
               Version: release ? (
-                <Link to="/releases/$id" params={{ id: release.id }}>
-                  {release.version}
-                </Link>
+                <ReleaseLink id={release.id} version={release.version} />
               ) : (
                 <Muted>None yet</Muted>
               ),

@@ -4,6 +4,7 @@ import { useApi } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
 import { formatCount, plural } from '../../lib/format.ts';
 import { Found } from '../../ui/dead-ends.tsx';
+import { releaseName } from '../../ui/domain/release-names.tsx';
 import { type Rollout, rolloutStates, updatingCount } from '../../ui/domain/rollout/words.ts';
 import { Count, Duration, RelativeTime, Time } from '../../ui/figures.tsx';
 import { Page } from '../../ui/page.tsx';
@@ -80,7 +81,7 @@ function Details({ rollout: { release, fleet, tag, returnOf, settings, finishedA
         facts={{
           Release: release ? (
             <Link to="/releases/$id" params={{ id: release.id }}>
-              {release.version} for {release.chip}
+              {releaseName(release)}
             </Link>
           ) : (
             "Each device's previous one"

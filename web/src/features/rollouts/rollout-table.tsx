@@ -5,13 +5,14 @@ import { useFleets } from '../../api/directory.ts';
 import { type Query, usePagedList } from '../../api/queries.ts';
 import { TwoLines } from '../../ui/cells.tsx';
 import { type Column, DataTable } from '../../ui/data-table.tsx';
+import { releaseName } from '../../ui/domain/release-names.tsx';
 import { RelativeTime } from '../../ui/figures.tsx';
 import type { Rollout } from '../../ui/domain/rollout/words.ts';
 import { CountsBar, describeCounts, RolloutState } from './progress.tsx';
 
 function Reach({ rollout: { release, fleet, tag, returnOf } }: { rollout: Rollout }) {
   const fleets = useFleets();
-  const what = release ? `${release.version} for ${release.chip}` : 'Several releases';
+  const what = release ? releaseName(release) : 'Several releases';
   if (returnOf) return `Return · ${what}`;
   if (fleet) return `${fleets.nameOf(fleet)} · ${what}`;
   return `${tag ? `Tagged ${tag}` : 'A selection'} · ${what}`;

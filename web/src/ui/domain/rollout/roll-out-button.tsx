@@ -9,6 +9,7 @@ import { formatTime } from '../../../lib/time.ts';
 import { type ActionButtonProps, ButtonLink } from '../../buttons.tsx';
 import { type Closable, Dialog, DialogButton } from '../../dialogs.tsx';
 import { Empty, Loaded } from '../../states.tsx';
+import { releaseName, versionOf } from '../release-names.tsx';
 import { StartDialog } from './start-dialog.tsx';
 
 /** What the dialog opens with. The user chooses the rest. */
@@ -46,15 +47,15 @@ function RollOutForm(props: Start & Closable & { releases: Schemas['Release'][] 
   const [release, setRelease] = useState(props.release ?? '');
   const [choice, setChoice] = useState(fleet ? `fleet:${fleet}` : '');
   const chosen = releases.find(({ id }) => id === release);
-  const options = releases.map(({ id, version, chip, uploadedAt }) => ({
-    value: id,
-    label: `${version} for ${chip}, ${formatTime(uploadedAt, 'date')}`,
+  const options = releases.map((one) => ({
+    value: one.id,
+    label: `${releaseName(one)}, ${formatTime(one.uploadedAt, 'date')}`,
   }));
 
   return (
     <StartDialog
       subject="rollout"
-      title={(count) => `Roll out ${chosen?.version ?? 'a release'} to ${count}?`}
+      title={(count) => `Roll out ${chosen ? versionOf(chosen) : 'a release'} to ${count}?`}
       submitLabel="Start rollout"
       request={{ release, devices: devices ?? selectionOf(choice) }}
       missing={chosen ? !devices && !choice && 'Choose a fleet or a tag.' : 'Choose a release.'}

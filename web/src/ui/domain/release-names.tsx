@@ -1,14 +1,11 @@
 import { Link } from '@tanstack/react-router';
-import type { Schemas } from '../../api/client.ts';
-
-export type Release = Schemas['Release'];
 
 /** An image's version may be empty. */
 export function versionOf({ version }: { version: string }): string {
   return version.trim() || 'No version';
 }
 
-export function nameOf(release: Release): string {
+export function releaseName(release: { version: string; chip: string }): string {
   return `${versionOf(release)} for ${release.chip}`;
 }
 
@@ -18,9 +15,4 @@ export function ReleaseLink({ id, version }: { id: string; version: string }) {
       {versionOf({ version })}
     </Link>
   );
-}
-
-/** Whether a device that takes it can be sent another release. */
-export function trustsKeyInUse({ trustedKeys }: Release): boolean {
-  return trustedKeys.some(({ isRetired }) => !isRetired);
 }
