@@ -1,16 +1,15 @@
 // What the hardware does for a board: it gives power, times deep sleep, and boots the firmware
 // again after each reset, with the true reason.
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { EventEmitter, once } from 'node:events';
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { EventEmitter } from 'node:events';
 import { mkdir } from 'node:fs/promises';
-import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import { errorMessage, StackError } from '../system/errors.ts';
-import { lastLines } from '../system/run.ts';
 import { type FirmwareOptions, flagsFor, longestTrialMs, type Reset } from './boot-flags.ts';
 import { type Boot, Bootloader, readVirtualImage } from './bootloader.ts';
 import { claimFolder } from './claim-folder.ts';
-import { type ConsoleLine, parseConsoleLine } from './device-console.ts';
+import type { ConsoleLine } from './device-console.ts';
+import { followFirmware, type NextBoot, PANIC, spawnFirmware } from './firmware-process.ts';
 import { installRecordings, type Recording } from './recordings.ts';
 
 export type { Reset };
@@ -20,11 +19,6 @@ export interface VirtualDeviceOptions extends FirmwareOptions {
   image?: string;
   /** Sensors besides its made-up thermometer, or in its place. */
   recordings?: Recording[];
-}
-
-interface NextBoot {
-  reset: Reset;
-  afterMs: number;
 }
 
 interface Events {
@@ -38,21 +32,8 @@ interface Events {
   off: [error: StackError | undefined];
 }
 
-/** As in firmware/ports/linux/power.h. */
-const EXIT_OFF = 0;
-const EXIT_CANNOT_RUN = 2;
-const RESETS_BY_EXIT_CODE: Partial<Record<number, Reset>> = {
-  10: 'deep_sleep',
-  11: 'restart',
-  12: 'watchdog',
-};
-const LOADER_FAILED = 127;
-
-/** Keeps an image that dies at once from taking a whole CPU. */
-const PANIC: NextBoot = { reset: 'panic', afterMs: 250 };
 const LONGEST_SHUTDOWN_MS = 15_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const KEPT_ERROR_CHARACTERS = 8192;
 
 export class VirtualDevice extends EventEmitter<Events> {
   readonly #options: VirtualDeviceOptions;
@@ -181,35 +162,17 @@ export class VirtualDevice extends EventEmitter<Events> {
   }
 
   async #runOnce(boot: Boot, reset: Reset, sleptMs: number): Promise<NextBoot | undefined> {
-    const flags = flagsFor(this.#options, boot, reset, sleptMs);
-    // It ends when its input closes, so it cannot outlive this process. Detached, it is spared
-    // the terminal's Ctrl-C.
-    const child = spawn(boot.executable, flags, { detached: true });
+    const child = spawnFirmware(boot.executable, flagsFor(this.#options, boot, reset, sleptMs));
     this.#child = child;
-    let errors = '';
-    let sleepMs = 0;
-    // A message to a device that has just reset is lost, as on a network.
-    child.stdin.on('error', () => undefined);
-    child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      errors = (errors + text).slice(0, KEPT_ERROR_CHARACTERS);
-    });
-    createInterface({ input: child.stdout }).on('line', (text) => {
-      const line = parseConsoleLine(text);
-      if (line?.type === 'sleep') sleepMs = line.durationMs;
-      if (line) this.emit('line', line);
-    });
     child.once('spawn', () => this.emit('boot', reset, boot));
-    await once(child, 'close').finally(() => (this.#child = undefined));
-
-    const { exitCode, signalCode, killed } = child;
-    if (exitCode === EXIT_OFF) return undefined;
-    if (exitCode === EXIT_CANNOT_RUN || exitCode === LOADER_FAILED) {
-      throw new StackError(lastLines(errors));
+    try {
+      return await followFirmware(child, {
+        onLine: (line) => this.emit('line', line),
+        onCrash: (description) => this.emit('crash', description),
+      });
+    } finally {
+      this.#child = undefined;
     }
-    const asked = RESETS_BY_EXIT_CODE[exitCode ?? -1];
-    if (asked) return { reset: asked, afterMs: sleepMs };
-    if (!killed) this.emit('crash', `${signalCode ?? `exit status ${exitCode}`}\n${errors}`.trim());
-    return PANIC;
   }
 
   async #rest(durationMs: number): Promise<void> {
