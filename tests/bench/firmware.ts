@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { buildVirtualDevice } from '@sublet/infra/firmware/build-linux';
 import { compilePrograms } from '@sublet/infra/firmware/compile-programs';
 import type { ConsoleLine } from '@sublet/infra/firmware/device-console';
-import { compileC } from '@sublet/infra/firmware/examples';
+import { compileC } from '@sublet/infra/firmware/compile-source';
 import { findCompiler, findHostToolchain, findTool } from '@sublet/infra/firmware/toolchain';
 import { measureObject } from '@sublet/infra/firmware/translate/object-file';
 import { VirtualDevice } from '@sublet/infra/firmware/virtual-device';

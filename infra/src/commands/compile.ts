@@ -3,7 +3,7 @@ import { basename, extname } from 'node:path';
 import { defaultMemoryBytes } from '@sublet/api/programs/rules/module';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { loadProgram } from '../emulator/program-file.ts';
-import { isSource } from '../firmware/examples.ts';
+import { isSource } from '../firmware/compile-source.ts';
 import { errorMessage, StackError } from '../system/errors.ts';
 import { bytesBetween, parsePath } from './options.ts';
 

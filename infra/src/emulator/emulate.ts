@@ -1,9 +1,8 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { PlainSecret } from '@sublet/api/secrets/rules/seal';
 import { buildVirtualDevice } from '../firmware/build-linux.ts';
 import { StackError } from '../system/errors.ts';
+import { inScratchDir } from '../system/scratch.ts';
 import { adviceOnGrants, adviceOnTrap, assumptionsOf } from './advice.ts';
 import { estimateMonth } from './estimate.ts';
 import { observe, PROGRAM_ID, type Setting, TASK } from './observe.ts';
@@ -40,8 +39,7 @@ async function buildAndObserve(emulation: Emulation) {
   const { program, signal, report, log, durationMs, tier } = emulation;
   for (const advice of adviceOnGrants(emulation)) report(advice);
   const publishes = program.imports.includes('publish');
-  const dir = await mkdtemp(join(tmpdir(), 'sublet-emulate-'));
-  try {
+  return inScratchDir('emulate', async (dir) => {
     report('Building a virtual device');
     const { file } = await buildVirtualDevice({
       programs: [{ id: PROGRAM_ID, wasm: program.wasm }],
@@ -53,10 +51,8 @@ async function buildAndObserve(emulation: Emulation) {
     signal.throwIfAborted();
     report(`Running for ${durationMs / 1000} s in the ${tier.tier} tier. Ctrl-C ends it early.`);
     const watcher = { image: file, dir: join(dir, 'device'), publishes, signal, log };
-    return await observe({ ...emulation, sealedSecrets }, watcher);
-  } finally {
-    await rm(dir, { recursive: true, force: true });
-  }
+    return observe({ ...emulation, sealedSecrets }, watcher);
+  });
 }
 
 export async function emulate(emulation: Emulation) {

@@ -2,7 +2,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { inspectModule, ModuleError, type ModuleFacts } from '@sublet/api/programs/rules/module';
 import { MAX_MODULE_BYTES } from '@sublet/schemas/http/programs';
-import { type CompileOptions, compileSource, isSource } from '../firmware/examples.ts';
+import { type CompileOptions, compileSource, isSource } from '../firmware/compile-source.ts';
 import { errorCode, errorMessage, StackError } from '../system/errors.ts';
 
 export interface LoadedProgram extends ModuleFacts {

@@ -1,6 +1,5 @@
 import { createPrivateKey } from 'node:crypto';
-import { cp, mkdir, mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { cp, mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { readImage } from '@sublet/api/releases/rules/image';
 import { z } from 'zod';
@@ -9,6 +8,7 @@ import { aboutFile } from '../release/files.ts';
 import { errorMessage, StackError } from '../system/errors.ts';
 import { findOnPath, repositoryRoot } from '../system/host.ts';
 import { run } from '../system/run.ts';
+import { inScratchDir } from '../system/scratch.ts';
 import { compilePrograms } from './compile-programs.ts';
 import { type BuiltImage, checkVersion, type ImageProgram, type Target } from './image.ts';
 import { macroWithout, type Service } from './services.ts';
@@ -50,8 +50,7 @@ export async function buildEspImage(build: EspBuild): Promise<BuiltImage> {
   const version = checkVersion(build.version);
   const outDir = resolve(build.outDir);
 
-  const scratch = await mkdtemp(join(tmpdir(), 'sublet-image-'));
-  try {
+  return inScratchDir('image', async (scratch) => {
     const defaults = await writeDefaults(build, scratch);
     const { cc, idf } = findEspIdf(target);
     await mkdir(outDir, { recursive: true });
@@ -81,9 +80,7 @@ export async function buildEspImage(build: EspBuild): Promise<BuiltImage> {
     await copyResults(buildDir, outDir);
     const sizes = compiled.programs.map(({ id, flashBytes }) => ({ id, flashBytes }));
     return { file: join(outDir, APP_FILE), target, version, digest, programs: sizes };
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  });
 }
 
 function findEspIdf(target: EspTarget): { cc: string; idf: string } {

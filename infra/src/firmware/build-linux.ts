@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { availableParallelism, tmpdir } from 'node:os';
+import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { writeAtomically } from '@sublet/api/pki/files';
 import { type ImageContent, writeImage } from '@sublet/api/releases/rules/image';
@@ -9,6 +9,7 @@ import type { Progress } from '../programs/unpack.ts';
 import { inParallel } from '../simulator/in-parallel.ts';
 import { repositoryRoot } from '../system/host.ts';
 import { run } from '../system/run.ts';
+import { inScratchDir } from '../system/scratch.ts';
 import { compilePrograms } from './compile-programs.ts';
 import { type BuiltImage, checkVersion, type ImageProgram } from './image.ts';
 import { isSourceOf, macroWithout, type Service } from './services.ts';
@@ -57,8 +58,7 @@ export async function buildVirtualDevice(build: VirtualDeviceBuild): Promise<Bui
   const codeFlags = sanitize ? ['-O1', '-Werror', ...SANITIZER_FLAGS] : ['-O2'];
 
   await mkdir(dirname(file), { recursive: true });
-  const scratch = await mkdtemp(join(tmpdir(), 'sublet-image-'));
-  try {
+  return inScratchDir('image', async (scratch) => {
     const objects = await compileFirmware(cc, [...cflags, ...codeFlags], progress);
     if (without.length > 0) {
       const listFile = join(scratch, 'services.o');
@@ -92,9 +92,7 @@ export async function buildVirtualDevice(build: VirtualDeviceBuild): Promise<Bui
 
     const sizes = compiled.programs.map(({ id, flashBytes }) => ({ id, flashBytes }));
     return { file, target: 'linux', version, digest, programs: sizes };
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  });
 }
 
 /** Relative to the firmware's folder. */

@@ -12,13 +12,9 @@ export interface Identity {
   key: string;
 }
 
-export function hasIdentity(deviceDir: string): boolean {
-  return existsSync(join(deviceDir, 'identity'));
-}
-
 /** Undefined until the folder has an identity. */
 export async function readDeviceId(deviceDir: string): Promise<string | undefined> {
-  if (!hasIdentity(deviceDir)) return undefined;
+  if (!existsSync(join(deviceDir, 'identity'))) return undefined;
   return (await readFile(join(deviceDir, 'identity/id'), 'utf8')).trim();
 }
 

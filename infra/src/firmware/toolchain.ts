@@ -1,7 +1,6 @@
 // The C compiler and libraries for this machine. Nothing here changes the system: what it lacks
 // is unpacked into the cache.
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { osRelease, PrivateApt } from '../programs/apt.ts';
 import { cached } from '../programs/cache.ts';
@@ -9,6 +8,7 @@ import { libraryDirs, type Progress } from '../programs/unpack.ts';
 import { errorMessage, StackError } from '../system/errors.ts';
 import { findOnPath } from '../system/host.ts';
 import { run } from '../system/run.ts';
+import { inScratchDir } from '../system/scratch.ts';
 
 export { findFuzzingClang, findTool } from './tools.ts';
 
@@ -134,8 +134,7 @@ async function unpackLibrary({ name, packages }: Library, progress: Progress): P
 
 /** Undefined unless a program that includes the header compiles and links. */
 async function locateHeader(cc: string, header: string, { cflags, ldflags }: Flags) {
-  const dir = await mkdtemp(join(tmpdir(), 'sublet-probe-'));
-  try {
+  return inScratchDir('probe', async (dir) => {
     // cmocka's header needs these before it.
     const headers = ['setjmp.h', 'stdarg.h', 'stddef.h', 'stdint.h', header];
     const includes = headers.map((name) => `#include <${name}>\n`).join('');
@@ -145,10 +144,8 @@ async function locateHeader(cc: string, header: string, { cflags, ldflags }: Fla
     const expanded = await run(cc, [...cflags, '-E', 'probe.c'], { cwd: dir });
     const paths = expanded.match(/(?<=^# 1 ")[^"]+/gm) ?? [];
     return paths.find((path) => path.endsWith(`/${header}`));
-  } catch (error) {
+  }).catch((error: unknown) => {
     if (error instanceof StackError) return undefined;
     throw error;
-  } finally {
-    await rm(dir, { recursive: true, force: true });
-  }
+  });
 }
