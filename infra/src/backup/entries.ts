@@ -5,7 +5,7 @@
 import { createHash } from 'node:crypto';
 import { StackError } from '../system/errors.ts';
 
-export const FORMAT = 1;
+const FORMAT = 1;
 
 const MAGIC = 'sublet-backup ';
 const PIECE_BYTES = 256 * 1024;

@@ -11,7 +11,7 @@ import { provision } from '../provision/provision.ts';
 import { createApiClient } from '../simulator/api-client.ts';
 import { errorMessage, StackError } from '../system/errors.ts';
 import { dataDirOption, mqttUrlOption, parsePath, urlOption } from './options.ts';
-import { findAccess } from './simulate.ts';
+import { findAccess } from './server.ts';
 
 interface ProvisionOptions {
   dataDir: string;

@@ -1,10 +1,9 @@
 import { DAY_MS, SECOND_MS } from '@sublet/schemas/durations';
 import { type Command, Option } from 'commander';
-import { type Access, readAccess } from '../simulator/api-client.ts';
 import { describeOutcome } from '../simulator/outcome.ts';
 import { simulate } from '../simulator/simulation.ts';
-import { StackError } from '../system/errors.ts';
 import { countUpTo, dataDirOption, durationBetween, mqttUrlOption, urlOption } from './options.ts';
+import { findAccess } from './server.ts';
 
 interface SimulateOptions {
   dataDir: string;
@@ -52,20 +51,6 @@ export function registerSimulate(program: Command): void {
     )
     .option('--json', 'print the outcome as one line of JSON')
     .action(run);
-}
-
-export async function findAccess({
-  dataDir,
-  url,
-  mqttUrl,
-}: Pick<SimulateOptions, 'dataDir' | 'url' | 'mqttUrl'>): Promise<Access> {
-  if (url === undefined) {
-    const local = await readAccess(dataDir);
-    return { ...local, mqttUrl: mqttUrl ?? local.mqttUrl };
-  }
-  const token = process.env.SUBLET_TOKEN?.trim();
-  if (mqttUrl && token) return { url, mqttUrl, token };
-  throw new StackError("--url needs --mqtt-url, and a manufacturer's token in SUBLET_TOKEN.");
 }
 
 async function run(options: SimulateOptions): Promise<void> {

@@ -4,7 +4,7 @@ import { loadSecrets } from '@sublet/api/pki/secrets';
 import { migrationNames } from '@sublet/api/platform/migrate';
 import { decryptValue } from '@sublet/api/secrets/encryption';
 import type pg from 'pg';
-import { OLDEST_VERSION } from '../stack/database.ts';
+import { OLDEST_VERSION } from '../stack/cluster.ts';
 import { isFromAuthority, newestCertificate } from '../stack/key-match.ts';
 import { failed, ok, skipped, type Verdict, warning } from './finding.ts';
 import { RESTORE_KEYS } from './keys.ts';

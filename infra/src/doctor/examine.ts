@@ -50,6 +50,7 @@ async function examineContent(findings: Findings, client: pg.Client, pkiDir: str
   await add('processes', work.checkProcesses);
   await add('ingest', work.checkIngest);
   await add('jobs', work.checkJobs);
+  await add('signatures', work.checkSignatures);
   return work.countDevices(client).catch(() => 0);
 }
 

@@ -17,8 +17,7 @@ const SECRETS_BESIDE_KEYS = [
 const SECRETS_IN_DATA_DIR = ['stack.json', 'access.json'];
 const OTHERS_READ_OR_ANY_WRITE = 0o026;
 
-export const readAuthority = (dir: string) =>
-  new X509Certificate(readFileSync(pkiFiles(dir).caCert));
+const readAuthority = (dir: string) => new X509Certificate(readFileSync(pkiFiles(dir).caCert));
 
 export async function checkKeys(dir: string): Promise<Verdict> {
   const { caCert, caKey, secretsKey } = pkiFiles(dir);

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readFile, statfs } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { findPrograms, programsAreAtHand } from '../programs/programs.ts';
-import { checkClusterVersion, majorVersion } from '../stack/database.ts';
+import { checkClusterVersion, majorVersion } from '../stack/cluster.ts';
 import { run } from '../system/run.ts';
 import { failed, ok, skipped, type Verdict, warning } from './finding.ts';
 import { type Installation, processOf } from './installation.ts';

@@ -59,6 +59,24 @@ export async function checkJobs(client: pg.Client): Promise<Verdict> {
   return ok('None has failed or is late');
 }
 
+export async function checkSignatures(client: pg.Client): Promise<Verdict> {
+  const { failing, late } = await oneRow<{ failing: number; late: number }>(
+    client,
+    `SELECT count(retry_at)::int AS failing,
+      count(*) FILTER (WHERE received_at < now() - interval '${LATE_JOB_MINUTES} minutes')::int AS late
+    FROM signed_inbox`,
+  );
+  if (failing > 0) {
+    const detail = `The receipts or attestations of ${failing} reports could not be checked`;
+    return warning(detail, 'The log of the process with the jobs role gives the causes.');
+  }
+  if (late > 0) {
+    const detail = `The receipts or attestations of ${late} reports have waited over ${LATE_JOB_MINUTES} minutes`;
+    return warning(detail, 'Check that a process with the jobs role runs, and read its log.');
+  }
+  return ok('No receipt or attestation is late to be checked');
+}
+
 export async function checkDeviceCertificates(client: pg.Client): Promise<Verdict> {
   const { expired, ending } = await oneRow<{ expired: number; ending: number }>(
     client,

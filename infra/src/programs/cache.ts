@@ -2,16 +2,17 @@ import { existsSync } from 'node:fs';
 import { chmod, lstat, mkdir, mkdtemp, readdir, rename, rm, utimes } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { DAY_MS, HOUR_MS } from '@sublet/schemas/durations';
 import { errorMessage, StackError } from '../system/errors.ts';
 import { runningAsRoot } from '../system/host.ts';
 import { inspectProcess } from '../system/processes.ts';
 
 /** Entries that are named by their inputs, so that every edit or upload adds one. */
 const COMPILED = /^(firmware|object|translation|example)-/;
-const KEEP_UNUSED_MS = 14 * 24 * 3_600_000;
+const KEEP_UNUSED_MS = 14 * DAY_MS;
 
 const prunedAtMs = new Map<string, number>();
-const PRUNE_EVERY_MS = 3_600_000;
+const PRUNE_EVERY_MS = HOUR_MS;
 
 /**
  * Returns the cache entry called `name`, first calling `fill` if there is none. An entry appears

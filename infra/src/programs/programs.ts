@@ -60,7 +60,7 @@ function programSource(): 'debian' | 'apt' | 'path' {
   return id === 'debian' && version >= 12 ? 'debian' : 'apt';
 }
 
-export function programOnPath(name: ProgramName): string {
+function programOnPath(name: ProgramName): string {
   // Servers are often installed outside a user's PATH, or beside a linked sibling.
   const postgres = findOnPath('postgres');
   const elsewhere = ['/usr/sbin', '/usr/local/sbin', '/opt/homebrew/sbin'];

@@ -5,7 +5,8 @@ import { dirname, join } from 'node:path';
 import { isP256, keyIdOf, publicPoint, readPublicKey } from '@sublet/api/releases/rules/keys';
 import { decodeKeyFile, holdsPrivateKey, MAX_KEY_CHARACTERS } from '@sublet/schemas/http/releases';
 import { errorCode, errorMessage, StackError } from '../system/errors.ts';
-import { aboutFile, readLimited } from './files.ts';
+import { readLimited } from '../system/files.ts';
+import { aboutFile } from './files.ts';
 
 const PASSPHRASE = 'SUBLET_KEY_PASSPHRASE';
 

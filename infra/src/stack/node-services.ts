@@ -4,7 +4,7 @@ import { repositoryRoot } from '../system/host.ts';
 import type { Plan } from './plan.ts';
 import { Service } from './service.ts';
 
-export function spawnProgram(program: 'api' | 'demo', args: string[], options: SpawnOptions) {
+function spawnProgram(program: 'api' | 'demo', args: string[], options: SpawnOptions) {
   const nodeArgs = [join(repositoryRoot, 'infra/bin/child.mjs'), program, ...args];
   return spawn(process.execPath, nodeArgs, { ...options, cwd: repositoryRoot });
 }

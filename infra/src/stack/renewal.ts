@@ -2,6 +2,7 @@ import { ensureBrokerCertificate } from '@sublet/api/pki/broker-certificate';
 import { loadIssuer } from '@sublet/api/pki/issuer';
 import { pause } from '@sublet/api/platform/repeat';
 import type { Running } from '@sublet/api/platform/services';
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { errorMessage } from '../system/errors.ts';
 
 export interface Clock {
@@ -9,7 +10,7 @@ export interface Clock {
   checkEveryMs: number;
 }
 
-export const REAL_CLOCK: Clock = { now: () => new Date(), checkEveryMs: 3_600_000 };
+export const REAL_CLOCK: Clock = { now: () => new Date(), checkEveryMs: HOUR_MS };
 
 interface RenewalOptions {
   authorityDir: string;
