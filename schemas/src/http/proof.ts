@@ -40,13 +40,6 @@ export const unprovenReason = z
   .meta({ id: 'UnprovenReason' });
 export type UnprovenReason = z.infer<typeof unprovenReason>;
 
-export const REASON_IN_WORDS: Record<UnprovenReason, string> = {
-  no_receipt: 'The device has sent no receipt for the epoch',
-  after_last_receipt: "Counted after the device's last receipt",
-  before_epochs: 'Counted before epochs were recorded',
-  failed: 'Part of an item that failed a check',
-};
-
 export const proof = failureList
   .extend({
     number: z.string(),
