@@ -10,6 +10,7 @@ import type { FetchRequest } from '@sublet/schemas/mqtt/update';
 import mqtt, { type MqttClient } from 'mqtt';
 import type { z } from 'zod';
 import { errorMessage } from '../system/errors.ts';
+import { type Identity, identityOf } from './signing/identity.ts';
 
 const REPEAT_AFTER_MS = 3 * SECOND_MS;
 const FIRST_RETRY_MS = 500;
@@ -18,6 +19,10 @@ const POLL_MS = 20;
 const RETAINED_PATIENCE_MS = 5 * SECOND_MS;
 
 const reportKey = ({ epoch, seq }: Ack) => `${epoch}/${seq}`;
+
+/** Newer totals cover older ones, but no later report says these again. */
+const isIrreplaceable = ({ events, receipts, attestation }: Report) =>
+  Boolean(events ?? receipts ?? attestation);
 
 function read<Message>(schema: z.ZodType<Message>, payload: Buffer): Message | undefined {
   try {
@@ -29,8 +34,8 @@ function read<Message>(schema: z.ZodType<Message>, payload: Buffer): Message | u
 
 /** One device's side of MQTT. It connects when it has something to send, and never throws. */
 export class DeviceConnection extends EventEmitter<{ ack: [Ack]; chunk: [Buffer] }> {
+  readonly identity: Identity;
   readonly #mqttUrl: string;
-  readonly #id: string;
   readonly #credentials: Credentials;
   readonly #unanswered = new Map<string, { report: Report; repeatAtMs: number }>();
   #client: MqttClient | undefined;
@@ -43,8 +48,8 @@ export class DeviceConnection extends EventEmitter<{ ack: [Ack]; chunk: [Buffer]
 
   constructor(mqttUrl: string, device: { id: string; credentials: Credentials }) {
     super();
+    this.identity = identityOf(device.id, device.credentials);
     this.#mqttUrl = mqttUrl;
-    this.#id = device.id;
     this.#credentials = device.credentials;
   }
 
@@ -74,8 +79,8 @@ export class DeviceConnection extends EventEmitter<{ ack: [Ack]; chunk: [Buffer]
   expectAck(report: Report): void {
     if (!report.final) this.#isGoingToSleep = report.sleeping === true;
     for (const [key, { report: older }] of this.#unanswered) {
-      // The newer totals cover the older ones, so a long outage takes no memory.
-      if (older.epoch === report.epoch && !older.events) this.#unanswered.delete(key);
+      // So that a long outage takes little memory.
+      if (older.epoch === report.epoch && !isIrreplaceable(older)) this.#unanswered.delete(key);
     }
     this.#unanswered.set(reportKey(report), { report, repeatAtMs: Date.now() + REPEAT_AFTER_MS });
   }
@@ -86,14 +91,14 @@ export class DeviceConnection extends EventEmitter<{ ack: [Ack]; chunk: [Buffer]
     await this.connect();
     for (const message of messages) {
       const payload = typeof message === 'string' ? message : JSON.stringify(message);
-      this.#client?.publish(deviceTopic(this.#id, 'report'), payload, { qos: 1 });
+      this.#client?.publish(deviceTopic(this.identity.id, 'report'), payload, { qos: 1 });
     }
   }
 
   /** False if there is no connection: a request for a chunk does not wake the radio. */
   fetch(request: FetchRequest): boolean {
     if (!this.#client?.connected) return false;
-    this.#client.publish(deviceTopic(this.#id, 'fetch'), JSON.stringify(request));
+    this.#client.publish(deviceTopic(this.identity.id, 'fetch'), JSON.stringify(request));
     return true;
   }
 
@@ -144,19 +149,19 @@ export class DeviceConnection extends EventEmitter<{ ack: [Ack]; chunk: [Buffer]
 
   async #open(sendsBirth: boolean): Promise<MqttClient> {
     const connection = randomUUID();
-    const topic = deviceTopic(this.#id, 'status');
+    const topic = deviceTopic(this.identity.id, 'status');
     const status = (state: string) => JSON.stringify({ state, connection });
     const options = {
       ...this.#credentials,
-      clientId: this.#id,
+      clientId: this.identity.id,
       reconnectPeriod: 0,
       will: { topic, payload: status('offline'), qos: 1 },
     } as const;
 
     const client = await mqtt.connectAsync(this.#mqttUrl, options, false);
     client.on('error', () => client.end(true));
-    const desiredTopic = deviceTopic(this.#id, 'desired');
-    const chunkTopic = deviceTopic(this.#id, 'chunk');
+    const desiredTopic = deviceTopic(this.identity.id, 'desired');
+    const chunkTopic = deviceTopic(this.identity.id, 'chunk');
     client.on('message', (from, payload) => {
       if (from === chunkTopic) this.emit('chunk', payload);
       else if (from === desiredTopic) this.#onDesired(read(desired, payload));
@@ -164,7 +169,7 @@ export class DeviceConnection extends EventEmitter<{ ack: [Ack]; chunk: [Buffer]
     });
     this.#awaitsRetainedUntilMs = Date.now() + RETAINED_PATIENCE_MS;
     // The broker handles a connection's packets in order, so neither needs waiting for.
-    client.subscribe([deviceTopic(this.#id, 'ack'), chunkTopic, desiredTopic], { qos: 1 });
+    client.subscribe([deviceTopic(this.identity.id, 'ack'), chunkTopic, desiredTopic], { qos: 1 });
     if (sendsBirth) client.publish(topic, status('online'), { qos: 1 });
     return client;
   }

@@ -1,28 +1,29 @@
-import { MINUTE_MS, SECOND_MS } from '@sublet/schemas/durations';
-import type { Desired, DesiredTask } from '@sublet/schemas/mqtt/desired';
+import type { Desired } from '@sublet/schemas/mqtt/desired';
 import { MAX_TASK_ENTRIES, type Report } from '@sublet/schemas/mqtt/report';
 import { Epoch } from './epoch.ts';
-import { type Orders, type Pace, paceOf, plainOrders, sliceMsOf, tierOf } from './orders.ts';
+import {
+  type Orders,
+  ordersOf,
+  type Pace,
+  paceOf,
+  plainOrders,
+  sliceMsOf,
+  type Temperament,
+  tierOf,
+} from './orders.ts';
 import { type Random, seededRandom } from './random.ts';
+import { drawRestart, type Restart, type RestartRates, RESTARTS } from './restarts.ts';
 import { LEASABLE_SHARE, shareCpu } from './scheduler.ts';
 import { chanceWithin } from './time.ts';
-import { ORDINARY_WORKLOAD, shareWanted, type SimulatedTask, type Workload } from './workload.ts';
+import { shareWanted, type SimulatedTask } from './workload.ts';
 
 /** Its pace holds until desired state gives it another. */
-export interface DeviceProfile extends Pace {
+export interface DeviceProfile extends Pace, Temperament, RestartRates {
   /** It keeps this pace while its fleet's interval and sleep time are as it first heard them. */
   startsAtOwnPace?: boolean;
-  /** By task. Any other task has the ordinary one. */
-  workloads?: ReadonlyMap<string, Workload>;
   /** How busy its tasks are, as a multiple of their workloads. */
   busyness: number;
-  rebootsPerDay: number;
-  powerLossesPerDay: number;
-  /** Time sync never succeeds, so its clock counts from 1970. */
-  clockUnset?: boolean;
 }
-
-export type Restart = 'reboot' | 'power_loss';
 
 /** What a device has to send after running for a while. */
 export interface Step {
@@ -35,11 +36,6 @@ const YIELD_AFTER_MS = 20;
 /** A spot task's turn is often cut short once other tasks want the CPU too. */
 const PREEMPTED_WHEN_FULL = 0.2;
 const ACK_EVERY_REPORTS = 20;
-
-const restarts = {
-  reboot: { downMs: 2 * SECOND_MS, message: 'Started after a software reset.' },
-  power_loss: { downMs: 20 * MINUTE_MS, message: 'Started after losing power.' },
-};
 
 /** A device with no clock or network of its own: the same seed and calls give the same reports. */
 export class SimulatedDevice {
@@ -66,6 +62,10 @@ export class SimulatedDevice {
     return this.#pace.reportEveryMs;
   }
 
+  get orders(): Orders {
+    return this.#orders;
+  }
+
   get sleeps(): boolean {
     return this.#pace.awakeShare < 1;
   }
@@ -89,8 +89,7 @@ export class SimulatedDevice {
     for (const { task, banClearedIn = 0 } of desired.tasks) {
       if (banClearedIn > (this.#desiredVersion ?? 0)) this.#epoch.clearBan(task);
     }
-    const tasks = desired.tasks.slice(0, MAX_TASK_ENTRIES).map((task) => this.#taskOf(task));
-    this.#orders = { tasks, tiers: desired.tiers, scheduler: desired.scheduler };
+    this.#orders = ordersOf(desired, this.#profile);
     this.#firstDesired ??= desired;
     this.#pace = this.#keepsOwnPace(desired) ? this.#profile : paceOf(desired, this.#orders);
     this.#desiredVersion = desired.version;
@@ -104,9 +103,9 @@ export class SimulatedDevice {
     const reports: Report[] = [];
     if (!this.#epoch.hasRoomFor(this.#orders.tasks)) reports.push(this.#startNewEpoch(this.#nowMs));
 
-    const restart = this.#drawRestart(untilMs - this.#nowMs);
+    const restart = drawRestart(this.#profile, untilMs - this.#nowMs, this.#random);
     if (restart) {
-      const { downMs, message } = restarts[restart];
+      const { downMs, message } = RESTARTS[restart];
       this.#run(Math.floor(this.#random.between(this.#nowMs, untilMs)));
       reports.push(this.#startNewEpoch(Math.min(this.#nowMs + downMs, untilMs)));
       this.#epoch.note(this.#nowMs, { kind: restart, message });
@@ -134,24 +133,10 @@ export class SimulatedDevice {
     return { ...this.#snapshot(), final: true, ack: true };
   }
 
-  #taskOf({ task, tier, banned, banCause = 'operator', bannedUntil }: DesiredTask): SimulatedTask {
-    const { workloads, clockUnset } = this.#profile;
-    // Without the time of day it has to wait for the server to lift the ban.
-    const untilMs = clockUnset ? Infinity : (bannedUntil ?? Infinity);
-    const ban = banned ? { cause: banCause, untilMs } : undefined;
-    return { task, tier, ban, workload: workloads?.get(task) ?? ORDINARY_WORKLOAD };
-  }
-
   #keepsOwnPace({ sleepMs, reportIntervalMs }: Desired): boolean {
     const first = this.#firstDesired;
     const isAsAtFirst = first?.sleepMs === sleepMs && first.reportIntervalMs === reportIntervalMs;
     return isAsAtFirst && this.#profile.startsAtOwnPace === true;
-  }
-
-  #drawRestart(spanMs: number): Restart | undefined {
-    const happens = (perDay: number) => this.#random.chance(chanceWithin(spanMs, perDay));
-    if (happens(this.#profile.powerLossesPerDay)) return 'power_loss';
-    return happens(this.#profile.rebootsPerDay) ? 'reboot' : undefined;
   }
 
   /** Gives the last report of the epoch that ends. */
@@ -202,21 +187,11 @@ export class SimulatedDevice {
     return { running, tier: tierOf(this.#orders, running), wanted, allowed: freeMs / spanMs };
   }
 
-  /** One for each banned task. The server's ban comes before the device's own. */
-  #bans(): Report['banned'] {
-    return this.#orders.tasks.flatMap(({ task, ban: given }) => {
-      const own = { cause: 'crash', untilMs: this.#epoch.bannedUntilMs(task) };
-      const ban = [given, own].find((one) => one && one.untilMs > this.#nowMs);
-      if (!ban) return [];
-      const remainingMs = ban.untilMs === Infinity ? undefined : ban.untilMs - this.#nowMs;
-      return { task, cause: ban.cause, remainingMs };
-    });
-  }
-
   #snapshot(): Report {
     const snapshot = this.#epoch.snapshot(this.#nowMs);
     const time = this.#profile.clockUnset ? snapshot.elapsedMs : this.#nowMs;
-    return { ...snapshot, banned: this.#bans(), time, desiredVersion: this.#desiredVersion };
+    const banned = this.#epoch.bansAt(this.#nowMs, this.#orders.tasks);
+    return { ...snapshot, banned, time, desiredVersion: this.#desiredVersion };
   }
 
   #liveReport(): Report {

@@ -1,6 +1,8 @@
 import { importResult } from '@sublet/schemas/http/device-import';
 import type { ApiClient } from './api-client.ts';
 import type { FleetPlan } from './fleet-plan.ts';
+import type { RunningImage } from './updates/flash.ts';
+import { measureImage } from './updates/stand-in.ts';
 
 /** Creates all that the plan names, and gives each device's credentials. */
 export async function enrolFleet(api: ApiClient, plan: FleetPlan, sinceMs: number) {
@@ -24,4 +26,12 @@ export async function enrolFleet(api: ApiClient, plan: FleetPlan, sinceMs: numbe
 
   const { devices } = importResult.parse(imported);
   return new Map(devices.map(({ id, credentials }) => [id, credentials]));
+}
+
+/** Gives Sublet the hash to check the devices' answers against. It makes no release. */
+export async function recordFactoryImage(api: ApiClient, fleet: string, image: RunningImage) {
+  const { chip: target, version, digest } = image;
+  const { size: sizeBytes, sha256 } = measureImage(image);
+  const body = { target, version, digest, programs: [], file: { sizeBytes, sha256 } };
+  await api.post(`/fleets/${fleet}/images`, body);
 }

@@ -97,6 +97,17 @@ export class Epoch {
     return this.#bans.get(task)?.untilMs ?? 0;
   }
 
+  /** One for each banned task. The server's ban comes before the device's own. */
+  bansAt(nowMs: number, tasks: SimulatedTask[]): Report['banned'] {
+    return tasks.flatMap(({ task, ban: given }) => {
+      const own = { cause: 'crash', untilMs: this.bannedUntilMs(task) };
+      const ban = [given, own].find((one) => one && one.untilMs > nowMs);
+      if (!ban) return [];
+      const remainingMs = ban.untilMs === Infinity ? undefined : ban.untilMs - nowMs;
+      return { task, cause: ban.cause, remainingMs };
+    });
+  }
+
   /** Takes the next `seq`, and the events that no earlier snapshot carried. */
   snapshot(atMs: number): Report {
     const events = this.#unsentEvents.splice(0, MAX_EVENTS);

@@ -1,7 +1,7 @@
 import { StackError } from '../system/errors.ts';
 import { type Access, createApiClient } from './api-client.ts';
 import { DeviceConnection } from './connection.ts';
-import { enrolFleet } from './enrol.ts';
+import { enrolFleet, recordFactoryImage } from './enrol.ts';
 import type { FleetPlan } from './fleet-plan.ts';
 import { Rig } from './rig.ts';
 import type { Firmware } from './updates/driver.ts';
@@ -19,7 +19,9 @@ export async function rigFleet(
   plan: FleetPlan,
   { firmware, startMs }: { firmware: Firmware; startMs: number },
 ): Promise<Member[]> {
-  const enrolled = await enrolFleet(createApiClient(access), plan, startMs);
+  const api = createApiClient(access);
+  const enrolled = await enrolFleet(api, plan, startMs);
+  await recordFactoryImage(api, plan.id, firmware.image);
   return plan.devices.map((planned) => {
     const { id, tasks } = planned;
     const credentials = enrolled.get(id);

@@ -1,5 +1,6 @@
-import type { Desired, DesiredTier } from '@sublet/schemas/mqtt/desired';
-import type { SimulatedTask } from './workload.ts';
+import type { Desired, DesiredTask, DesiredTier } from '@sublet/schemas/mqtt/desired';
+import { MAX_TASK_ENTRIES } from '@sublet/schemas/mqtt/report';
+import { ORDINARY_WORKLOAD, type SimulatedTask, type Workload } from './workload.ts';
 
 /** What a device runs, and how its scheduler treats each task. */
 export interface Orders extends Pick<Desired, 'tiers' | 'scheduler'> {
@@ -14,6 +15,14 @@ export interface Pace {
   wakeEveryMs?: number;
 }
 
+/** What makes two devices take the same desired state differently. */
+export interface Temperament {
+  /** By task. Any other task has the ordinary one. */
+  workloads?: ReadonlyMap<string, Workload>;
+  /** Time sync never succeeds, so its clock counts from 1970. */
+  clockUnset?: boolean;
+}
+
 const USUAL_SLICE_MS = 2000;
 /** Starting up and going back to sleep. */
 const WAKE_OVERHEAD_MS = 200;
@@ -22,6 +31,25 @@ const WAKE_OVERHEAD_MS = 200;
 export function plainOrders(tasks: SimulatedTask[]): Orders {
   const scheduler = { policy: 'cooperative', sliceMs: USUAL_SLICE_MS, roundsPerWake: 1 } as const;
   return { tasks, tiers: [], scheduler };
+}
+
+function taskOf(wanted: DesiredTask, { workloads, clockUnset }: Temperament): SimulatedTask {
+  const { task, placement, tier, banned, banCause = 'operator', bannedUntil } = wanted;
+  // Without the time of day it has to wait for the server to lift the ban.
+  const untilMs = clockUnset ? Infinity : (bannedUntil ?? Infinity);
+  const ban = banned ? { cause: banCause, untilMs } : undefined;
+  return { task, placement, tier, ban, workload: workloads?.get(task) ?? ORDINARY_WORKLOAD };
+}
+
+export function ordersOf({ tasks, tiers, scheduler }: Desired, temperament: Temperament): Orders {
+  const taken = tasks.slice(0, MAX_TASK_ENTRIES).map((task) => taskOf(task, temperament));
+  return { tasks: taken, tiers, scheduler };
+}
+
+export function endsAPlacement(before: Orders, after: Orders): boolean {
+  const remains = (old: SimulatedTask) =>
+    after.tasks.some(({ task, placement }) => task === old.task && placement === old.placement);
+  return !before.tasks.every(remains);
 }
 
 export function tierOf({ tiers }: Orders, { tier }: SimulatedTask): DesiredTier {

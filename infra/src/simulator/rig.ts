@@ -2,7 +2,11 @@ import type { Desired } from '@sublet/schemas/mqtt/desired';
 import type { Report } from '@sublet/schemas/mqtt/report';
 import { BadLink, type LinkFault } from './bad-link.ts';
 import type { DeviceConnection } from './connection.ts';
-import { type DeviceProfile, type Restart, SimulatedDevice } from './device.ts';
+import { type DeviceProfile, SimulatedDevice } from './device.ts';
+import { endsAPlacement } from './orders.ts';
+import type { Restart } from './restarts.ts';
+import { Attester } from './signing/attester.ts';
+import { ReceiptSchedule, withReceipts } from './signing/receipts.ts';
 import { type Firmware, UpdateDriver } from './updates/driver.ts';
 
 export type Fault = LinkFault | Restart | 'crash';
@@ -12,7 +16,7 @@ export interface RigPlan {
   profile: DeviceProfile;
   /** The chance of each kind of link fault, for each report. */
   linkFaultRate: number;
-  /** Without it, the device sends no inventory and takes no updates. */
+  /** Without it, the device sends no inventory, takes no updates and answers no challenge. */
   firmware?: Firmware;
 }
 
@@ -24,12 +28,16 @@ export class Rig {
   readonly faults = new Map<Fault, number>();
   reportCount = 0;
   readonly #link: BadLink;
+  readonly #receipts: ReceiptSchedule;
+  readonly #attester: Attester;
   #dueAtMs = 0;
 
   constructor(plan: RigPlan, connection: DeviceConnection, startMs: number) {
     this.device = new SimulatedDevice(plan.profile, plan.seed, startMs);
     this.connection = connection;
     this.#link = new BadLink(`${plan.seed}:link`, plan.linkFaultRate);
+    this.#receipts = new ReceiptSchedule(plan.profile.clockUnset ? undefined : startMs);
+    this.#attester = new Attester(connection.identity);
     this.updates =
       plan.firmware && new UpdateDriver(plan.firmware, `${plan.seed}:boot`, connection);
   }
@@ -39,7 +47,7 @@ export class Rig {
     const bootMessage = this.updates?.restartIfDue(nowMs);
     if (bootMessage) {
       this.connection.drop();
-      await this.#send(this.device.restart(bootMessage));
+      await this.#send(this.#signIfDue(this.device.restart(bootMessage)));
     }
 
     const isDue = nowMs >= this.#dueAtMs || this.updates?.owesReport(nowMs, this.device.sleeps);
@@ -56,6 +64,7 @@ export class Rig {
   }
 
   async reportAt(timeMs: number, heard?: Desired): Promise<void> {
+    const ordersBefore = this.device.orders;
     const { restart, reports } = this.device.runUntil(timeMs, heard);
     if (restart) {
       this.#count(restart);
@@ -64,16 +73,30 @@ export class Rig {
     }
     if (heard) this.updates?.updater.consider(heard.update);
 
+    const hasPlacementEnded = endsAPlacement(ordersBefore, this.device.orders);
     for (const report of reports) {
-      await this.#send((await this.updates?.stamp(report, timeMs)) ?? report);
+      const signed = this.#signIfDue(report, hasPlacementEnded);
+      await this.#send(await this.#withFirmwareFacts(signed, timeMs, heard));
     }
   }
 
   /** Sends the device's last totals. False if the signal aborts before all is answered. */
   async finish(signal: AbortSignal): Promise<boolean> {
     this.reportCount++;
-    await this.connection.send([this.device.finalReport()]);
+    await this.connection.send([this.#signIfDue(this.device.finalReport())]);
     return this.connection.settle(signal);
+  }
+
+  #signIfDue(report: Report, hasPlacementEnded = false): Report {
+    const isDue = this.#receipts.isDue(report, hasPlacementEnded);
+    return isDue ? withReceipts(report, this.connection.identity) : report;
+  }
+
+  async #withFirmwareFacts(report: Report, timeMs: number, heard?: Desired): Promise<Report> {
+    if (!this.updates) return report;
+    const challenge = heard?.version === report.desiredVersion ? heard?.attest : undefined;
+    const answered = this.#attester.stamp(report, challenge, this.updates.updater.running);
+    return this.updates.stamp(answered, timeMs);
   }
 
   async #send(report: Report): Promise<void> {

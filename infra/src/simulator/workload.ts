@@ -15,6 +15,8 @@ export interface Workload {
 
 export interface SimulatedTask {
   task: string;
+  /** Differs each time that it is placed. */
+  placement?: number | undefined;
   tier: string;
   workload: Workload;
   /** It does not run before this. */

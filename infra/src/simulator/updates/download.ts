@@ -5,6 +5,7 @@ import {
   type FetchRequest,
   type ReleaseFacts,
 } from '@sublet/schemas/mqtt/update';
+import type { RunningImage } from './flash.ts';
 
 // As in the firmware.
 const CHUNK_BYTES = 16 * 1024;
@@ -25,7 +26,7 @@ export class Download {
   readonly facts: ReleaseFacts;
   receivedBytes = 0;
   /** What the image calls itself, once its first chunk is in. */
-  label = { version: '', digest: '' };
+  #label = { version: '', digest: '' };
   #hash = createHash('sha256');
   #checkpoint = { receivedBytes: 0, hash: createHash('sha256') };
 
@@ -44,7 +45,17 @@ export class Download {
   }
 
   get hasRightHash(): boolean {
-    return this.#hash.copy().digest('hex') === this.facts.sha256;
+    return this.#received.sha256 === this.facts.sha256;
+  }
+
+  /** What the device runs if it boots this. */
+  get image(): RunningImage {
+    const { chip, project, securityVersion } = this.facts;
+    return { chip, project, securityVersion, ...this.#label, content: this.#received };
+  }
+
+  get #received() {
+    return { size: this.receivedBytes, sha256: this.#hash.copy().digest('hex') };
   }
 
   /** False for anything but the next chunk, such as the second answer to a repeated request. */
@@ -55,7 +66,7 @@ export class Download {
     if (message.readUInt32LE(HASH_PREFIX_BYTES) !== wanted.offset) return false;
 
     const bytes = message.subarray(CHUNK_HEADER_BYTES);
-    if (wanted.offset === 0) this.label = readLabel(bytes);
+    if (wanted.offset === 0) this.#label = readLabel(bytes);
     this.#hash.update(bytes);
     this.receivedBytes += bytes.length;
     if (this.receivedBytes % CHECKPOINT_BYTES === 0 || this.receivedBytes === this.facts.size) {

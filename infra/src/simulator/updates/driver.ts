@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { MINUTE_MS, SECOND_MS } from '@sublet/schemas/durations';
 import type { Ack, Report } from '@sublet/schemas/mqtt/report';
 import type { DeviceConnection } from '../connection.ts';
-import type { Restart } from '../device.ts';
+import type { Restart } from '../restarts.ts';
 import type { Flash } from './flash.ts';
 import { type FirmwarePlan, Updater } from './updater.ts';
 

@@ -4,9 +4,16 @@ import { DEFAULT_SLOT_BYTES } from '@sublet/api/releases/rules/slot';
 import { releaseFacts, releaseStatement, type UpdateOffer } from '@sublet/schemas/mqtt/update';
 import { z } from 'zod';
 
+const imageContent = releaseFacts.pick({ size: true, sha256: true });
+export type ImageContent = z.infer<typeof imageContent>;
+
 const runningImage = releaseFacts
   .pick({ chip: true, project: true, securityVersion: true, digest: true })
-  .extend({ version: z.string() });
+  .extend({
+    version: z.string(),
+    /** Absent from a factory image: see `measureImage`. */
+    content: imageContent.optional(),
+  });
 export type RunningImage = z.infer<typeof runningImage>;
 
 /** What outlasts the simulator's own process: the confirmed image, and an attempt that failed. */

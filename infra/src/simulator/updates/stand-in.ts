@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { writeImage } from '@sublet/api/releases/rules/image';
-import type { RunningImage } from './flash.ts';
+import type { ImageContent, RunningImage } from './flash.ts';
 
 /** A real board refuses an image of any project but its own, so it never boots a stand-in. */
-export const STAND_IN_PROJECT = 'sublet-simulated';
+const STAND_IN_PROJECT = 'sublet-simulated';
+const FACTORY_FILLER_BYTES = 1024;
 
 export function standInOf(chip: string, version: string, project = STAND_IN_PROJECT): RunningImage {
   const digest = createHash('sha256').update(`${project} ${chip} ${version}`).digest('hex');
@@ -16,4 +17,13 @@ export function writeStandIn(image: RunningImage, keys: Buffer[], fillerBytes: n
     .update(image.digest)
     .digest();
   return writeImage({ ...image, payload: Buffer.concat([...keys, filler]) });
+}
+
+export function contentOf(bytes: Buffer): ImageContent {
+  return { size: bytes.length, sha256: createHash('sha256').update(bytes).digest('hex') };
+}
+
+/** A device that was given no bytes holds a small stand-in, which depends on its label alone. */
+export function measureImage(image: RunningImage): ImageContent {
+  return image.content ?? contentOf(writeStandIn(image, [], FACTORY_FILLER_BYTES));
 }

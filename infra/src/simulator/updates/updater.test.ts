@@ -62,7 +62,9 @@ test('a new image runs on trial, and is kept only once it is proved', () => {
       takesUpdates: true,
     },
     tasks: [],
+    services: ['receipts', 'attestation'],
   });
+  expect(updater.flash.image.content).toEqual({ size: image.length, sha256: offer.sha256 });
   updater.consider({ ...offer, attempt: 6 });
   expect(updater.nextRequest).toBeUndefined();
 });

@@ -1,11 +1,14 @@
 import type { Inventory } from '@sublet/schemas/mqtt/diagnosis';
 import type { FetchRequest, UpdateOffer } from '@sublet/schemas/mqtt/update';
-import type { Restart } from '../device.ts';
 import { type Random, seededRandom } from '../random.ts';
+import type { Restart } from '../restarts.ts';
 import { Download } from './download.ts';
 import { type Flash, refusalOf, type RunningImage } from './flash.ts';
 
 const MAX_INTERRUPTIONS = 8;
+
+/** Of the firmware's services it has only those that need no program. */
+export const SIMULATED_SERVICES = ['receipts', 'attestation'];
 
 export interface FirmwarePlan extends Flash {
   /** The public points that it trusts, whichever image it runs. */
@@ -42,6 +45,10 @@ export class Updater {
     return { image: this.#confirmed, failure: { attempt: latest.attempt, reason: latest.reason } };
   }
 
+  get running(): RunningImage {
+    return this.#onTrial ?? this.#confirmed;
+  }
+
   get isOnTrial(): boolean {
     return this.#onTrial !== undefined;
   }
@@ -59,15 +66,10 @@ export class Updater {
    * since it takes no such settings.
    */
   get inventory(): Inventory {
-    const { chip, version, digest } = this.#onTrial ?? this.#confirmed;
+    const { chip, version, digest } = this.running;
     const takesUpdates = this.#plan.releaseKeys.length > 0;
     const firmware = { chip, version, digest, onTrial: this.isOnTrial, takesUpdates };
-    const latest = this.#latest;
-    if (!latest || latest.stage === 'failed') return { firmware, update: latest, tasks: [] };
-
-    const { attempt, stage, download } = latest;
-    const update = { attempt, stage, receivedBytes: download.receivedBytes };
-    return { firmware, update, tasks: [] };
+    return { firmware, update: this.#progress, tasks: [], services: SIMULATED_SERVICES };
   }
 
   /** Takes desired state's offer, or the lack of one. */
@@ -96,8 +98,7 @@ export class Updater {
     this.changeCount++;
 
     if (this.awaitsRestart) {
-      const { chip, project, securityVersion } = latest.download.facts;
-      this.#onTrial = { chip, project, securityVersion, ...latest.download.label };
+      this.#onTrial = latest.download.image;
       if (this.#random.chance(this.#plan.fallbackShare)) this.fail('fell_back');
     } else if (this.isOnTrial && cause === 'reboot') {
       this.fail('fell_back');
@@ -126,6 +127,13 @@ export class Updater {
     this.#onTrial = undefined;
     this.#latest = { stage: 'failed', attempt, reason };
     this.changeCount++;
+  }
+
+  get #progress(): Inventory['update'] {
+    const latest = this.#latest;
+    if (!latest || latest.stage === 'failed') return latest;
+    const { attempt, stage, download } = latest;
+    return { attempt, stage, receivedBytes: download.receivedBytes };
   }
 
   get #underWay() {
