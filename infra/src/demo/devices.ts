@@ -54,6 +54,7 @@ export const STAGED = {
   badClock: 'demo-street-09',
   garbled: 'demo-street-28',
   fallsBack: 'demo-street-21',
+  altered: 'demo-buildings-14',
   badLinks: ['demo-street-22', 'demo-street-26'],
   crashing: { device: 'demo-street-04', task: 'demo-noise-map' },
 };
@@ -85,11 +86,12 @@ function deviceOf(fleet: DemoFleet, index: number): DemoDevice {
     return every !== undefined && (index + offset) % every === 0;
   });
 
+  const remark = id === STAGED.altered ? ', with an image altered on purpose' : '';
   const random = seededRandom(id);
   const sleeps = fleet.power === 'battery';
   return {
     id,
-    name: `${fleet.deviceName} ${number} (demo)`,
+    name: `${fleet.deviceName} ${number}${remark} (demo)`,
     fleet: fleet.id,
     tags: [fleet.power, isBoxed ? 'warehouse' : site],
     tasks: isBoxed ? [] : tasks.map((task) => task.id),
@@ -99,7 +101,8 @@ function deviceOf(fleet: DemoFleet, index: number): DemoDevice {
       awakeShare: sleeps ? random.between(0.15, 0.35) : 1,
       busyness: random.between(0.75, 1.25),
       rebootsPerDay: 0.03,
-      powerLossesPerDay: 0.02,
+      // The offline devices had a failing supply for weeks before it gave out.
+      powerLossesPerDay: STAGED.offline.includes(id) ? 0.5 : 0.02,
     },
   };
 }

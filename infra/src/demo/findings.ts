@@ -1,5 +1,6 @@
 import { MINUTE_MS, SECOND_MS } from '@sublet/schemas/durations';
 import type { Report, TaskEntry } from '@sublet/schemas/mqtt/report';
+import { SIMULATED_SERVICES } from '../simulator/updates/updater.ts';
 import { type DemoDevice, STAGED } from './devices.ts';
 import type { Member } from './live.ts';
 
@@ -28,7 +29,8 @@ function stagedReports({ id, firstImage }: DemoDevice, timeMs: number): Report[]
   if (STAGED.offline.includes(id)) {
     const epoch = 'demo-last-words';
     const { chip, version, digest } = firstImage;
-    const inventory = { firmware: { chip, version, digest, takesUpdates: true }, tasks: [] };
+    const firmware = { chip, version, digest, takesUpdates: true };
+    const inventory = { firmware, tasks: [], services: SIMULATED_SERVICES };
     return [{ epoch, seq: 1, elapsedMs: 0, time: timeMs, tasks: [], inventory, ack: true }];
   }
   return (DOUBTFUL_USAGE[id] ?? []).map((entry, index, all) => ({

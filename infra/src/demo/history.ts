@@ -2,9 +2,10 @@ import { DAY_MS, SECOND_MS } from '@sublet/schemas/durations';
 import type { Report } from '@sublet/schemas/mqtt/report';
 import { SimulatedDevice } from '../simulator/device.ts';
 import { inParallel } from '../simulator/in-parallel.ts';
+import { withReceipts } from '../simulator/signing/receipts.ts';
 import { hoursBetween } from '../simulator/time.ts';
 import { type Assignments, withWorkload } from './assignments.ts';
-import { type DemoDevice, PILOT, STAGED } from './devices.ts';
+import { PILOT, STAGED } from './devices.ts';
 import type { Member } from './live.ts';
 import { type Gap, historyStartMs, type Memory, pilotStartMs } from './memory.ts';
 
@@ -12,6 +13,8 @@ import { type Gap, historyStartMs, type Memory, pilotStartMs } from './memory.ts
 const PIECE_MS = 3 * DAY_MS;
 const DEVICES_AT_ONCE = 8;
 const ACK_PATIENCE_MS = 20 * SECOND_MS;
+/** All of the altered device's would be held, and bury the other entries that wait for review. */
+const WITHOUT_HISTORY = [STAGED.neverSeen, STAGED.altered];
 
 /** Notes the time since the devices last ran as still to send. Gives when they may go live. */
 export async function claimGap(memory: Memory, assignments: Assignments, nowMs: number) {
@@ -21,7 +24,7 @@ export async function claimGap(memory: Memory, assignments: Assignments, nowMs: 
   if (fromMs >= nowMs) return fromMs;
 
   for (const [id, tasks] of assignments) {
-    if (id === STAGED.neverSeen || (STAGED.offline.includes(id) && !isFirstRun)) continue;
+    if (WITHOUT_HISTORY.includes(id) || (STAGED.offline.includes(id) && !isFirstRun)) continue;
     const startMs = isFirstRun && PILOT.devices.includes(id) ? pilotStartMs(memory) : fromMs;
     (progress.gaps[id] ??= []).push({ fromMs: startMs, toMs: nowMs, tasks });
   }
@@ -30,23 +33,38 @@ export async function claimGap(memory: Memory, assignments: Assignments, nowMs: 
   return nowMs;
 }
 
-/** The same piece always gives the same reports, so sending one again counts nothing twice. */
-function reportsOf({ id, profile }: DemoDevice, { fromMs, toMs, tasks }: Gap): Report[] {
+/**
+ * The same piece always gives the same reports, so sending one again counts nothing twice.
+ * An epoch is short, and one receipt at its end proves all of it.
+ */
+function reportsOf({ device: { id, profile }, connection }: Member, gap: Gap): Report[] {
+  const { fromMs, toMs, tasks } = gap;
   const device = new SimulatedDevice(profile, `${id}:history:${fromMs}`, fromMs);
   device.setTasks(tasks.map(withWorkload));
-  const times = [...hoursBetween(fromMs, toMs), toMs];
-  const reports = times.flatMap((timeMs) => device.runUntil(timeMs).reports);
+  const steps = [...hoursBetween(fromMs, toMs), toMs].map((timeMs) => device.runUntil(timeMs));
+  steps.push({ reports: [device.finalReport()] });
 
-  // All go as final, which keeps the past out of the device's live state.
-  return [...reports, device.finalReport()].map((report) => ({
-    ...report,
-    final: true,
-    ack: report.final ?? report.events !== undefined,
-  }));
+  // A power cut leaves only the last snapshot in flash to sign. What ran after it stays unproven.
+  const toSign = new Set(
+    steps.map(({ restart, reports }, index) =>
+      restart === 'power_loss'
+        ? steps[index - 1]?.reports.at(-1)
+        : reports.find(({ final }) => final),
+    ),
+  );
+
+  return steps
+    .flatMap(({ reports }) => reports)
+    .map((report) => {
+      // All go as final, which keeps the past out of the device's live state.
+      const past = { ...report, final: true, ack: report.final ?? report.events !== undefined };
+      return toSign.has(report) ? withReceipts(past, connection.identity) : past;
+    });
 }
 
 /** False if it could not be delivered, as when the device's certificate has been revoked. */
-async function sendNewestPiece({ device, connection }: Member, gaps: Gap[]): Promise<boolean> {
+async function sendNewestPiece(member: Member, gaps: Gap[]): Promise<boolean> {
+  const { device, connection } = member;
   const gap = gaps.at(-1);
   if (!gap) return false;
 
@@ -55,7 +73,7 @@ async function sendNewestPiece({ device, connection }: Member, gaps: Gap[]): Pro
   if ((await connection.connect({ sendsBirth })) !== undefined) return false;
 
   const fromMs = Math.max(gap.fromMs, gap.toMs - PIECE_MS);
-  await connection.send(reportsOf(device, { ...gap, fromMs }));
+  await connection.send(reportsOf(member, { ...gap, fromMs }));
   if (!(await connection.settle(AbortSignal.timeout(ACK_PATIENCE_MS)))) return false;
 
   gap.toMs = fromMs;

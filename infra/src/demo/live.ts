@@ -4,8 +4,10 @@ import { SECOND_MS } from '@sublet/schemas/durations';
 import type { DeviceConnection } from '../simulator/connection.ts';
 import { Rig } from '../simulator/rig.ts';
 import type { Firmware } from '../simulator/updates/driver.ts';
+import type { RunningImage } from '../simulator/updates/flash.ts';
 import type { Workload } from '../simulator/workload.ts';
 import { type DemoDevice, STAGED } from './devices.ts';
+import { bootImages } from './images.ts';
 import type { Memory } from './memory.ts';
 import { DEMO_TASKS, workloadOf } from './tenants.ts';
 
@@ -28,9 +30,10 @@ function workloadsOn(deviceId: string): Map<string, Workload> {
   return workloads;
 }
 
-function firmwareOf({ id, firstImage }: DemoDevice, { flash, releaseKey }: Memory): Firmware {
+function firmwareOf(id: string, image: RunningImage, { flash, releaseKey }: Memory): Firmware {
   return {
-    ...(flash.value[id] ?? { image: firstImage }),
+    ...flash.value[id],
+    image,
     releaseKeys: [publicPoint(releaseKey)],
     fallbackShare: id === STAGED.fallsBack ? 1 : 0,
     save(changed) {
@@ -40,13 +43,13 @@ function firmwareOf({ id, firstImage }: DemoDevice, { flash, releaseKey }: Memor
   };
 }
 
-function rigOf({ device, connection }: Member, memory: Memory, startMs: number): Rig {
+function rigOf({ device, connection }: Member, firmware: Firmware, startMs: number): Rig {
   const { id, profile } = device;
   const plan = {
     seed: `${id}:live:${startMs}`,
     profile: { ...profile, workloads: workloadsOn(id), clockUnset: id === STAGED.badClock },
     linkFaultRate: STAGED.badLinks.includes(id) ? 0.01 : 0,
-    firmware: firmwareOf(device, memory),
+    firmware,
   };
   return new Rig(plan, connection, startMs);
 }
@@ -54,9 +57,13 @@ function rigOf({ device, connection }: Member, memory: Memory, startMs: number):
 /** Keeps the devices reporting and obeying, each in a new epoch from `startMs`. */
 export async function reportLive(members: Member[], memory: Memory, startMs: number) {
   const { progress } = memory;
+  const imageOf = bootImages(memory);
   const rigs = members
     .filter(({ device }) => !STAGED.offline.includes(device.id))
-    .map((member) => rigOf(member, memory, startMs));
+    .map((member) => {
+      const firmware = firmwareOf(member.device.id, imageOf(member.device), memory);
+      return rigOf(member, firmware, startMs);
+    });
 
   await sleep(Math.max(0, startMs - Date.now()) + TICK_MS);
   for (;;) {

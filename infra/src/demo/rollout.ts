@@ -1,18 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { publicPoint } from '@sublet/api/releases/rules/keys';
 import { SECOND_MS } from '@sublet/schemas/durations';
 import { pageOf } from '@sublet/schemas/http/common';
 import { rollout, rolloutPreview } from '@sublet/schemas/http/rollouts';
 import type { ApiClient } from '../simulator/api-client.ts';
-import { standInOf, writeStandIn } from '../simulator/updates/stand-in.ts';
+import { standInOf } from '../simulator/updates/stand-in.ts';
 import { unlessRefused } from './control.ts';
 import { DEMO_FLEETS, FIRST_VERSION } from './devices.ts';
+import { writeDemoImage } from './images.ts';
 import type { Memory } from './memory.ts';
 import { publish } from './signing.ts';
 
 const NEXT_VERSION = '1.1.0-demo';
 const ROLLED_OUT_FLEET = 'demo-street';
-const FILLER_BYTES = 256 * 1024;
 const INVENTORY_PATIENCE_MS = 30 * SECOND_MS;
 const POLL_MS = 500;
 /** No waiting, so that it is over by the time that somebody has signed in. */
@@ -41,8 +40,7 @@ async function rollOut(api: ApiClient, fleet: string, release: string): Promise<
 export async function stageRollout(api: ApiClient, { releaseKey }: Memory): Promise<void> {
   async function stage({ id, chip }: (typeof DEMO_FLEETS)[number]): Promise<void> {
     const notes = `For the simulated devices of ${id}. It holds no code, and a board refuses it`;
-    const imageOf = (version: string) =>
-      writeStandIn(standInOf(chip, version), [publicPoint(releaseKey)], FILLER_BYTES);
+    const imageOf = (version: string) => writeDemoImage(standInOf(chip, version), releaseKey);
     await publish(api, releaseKey, imageOf(FIRST_VERSION), notes);
     const next = await publish(api, releaseKey, imageOf(NEXT_VERSION), notes);
     if (id === ROLLED_OUT_FLEET) await rollOut(api, id, next.id);
