@@ -6,11 +6,13 @@ import { migrate } from './platform/migrate.ts';
 import { pause } from './platform/repeat.ts';
 import type { Services } from './platform/services.ts';
 import { useTimescale } from './platform/timescale.ts';
+import { sealClearSecrets } from './webhooks/stored-secret.ts';
 
 const RETRY_MS = 1000;
 
-async function prepare({ config, db, log }: Services): Promise<void> {
+async function prepare({ config, db, log, authority }: Services): Promise<void> {
   await migrate(db);
+  await sealClearSecrets(db, authority.secrets);
   const edition = await useTimescale(db, timeSeriesTables);
   if (edition === 'plain') log.warn('This PostgreSQL has no TimescaleDB: using ordinary tables');
   await migrateJobQueue({ config, db, log });

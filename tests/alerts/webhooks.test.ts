@@ -56,6 +56,39 @@ test("the scheme's own library verifies an event, and the secret is shown once",
   expect(JSON.stringify(await app.api.get('/webhooks'))).not.toContain('whsec_');
 });
 
+const storedSecret = () =>
+  app.db.selectFrom('webhooks').select(['secret', 'sealed_secret']).executeTakeFirst();
+const storeSecret = (columns) => app.db.updateTable('webhooks').set(columns).execute();
+
+test('the database holds the secret only encrypted, even one from an earlier version', async () => {
+  const sealed = { secret: null, sealed_secret: expect.any(Buffer) };
+  expect(await storedSecret()).toEqual(sealed);
+  expect((await storedSecret()).sealed_secret.includes(hook.secret)).toBe(false);
+
+  await app.stopApi();
+  await storeSecret({ secret: hook.secret, sealed_secret: null });
+  await app.startApi();
+  expect(await storedSecret()).toEqual(sealed);
+  await sendTest();
+  await expect.poll(() => receiver.requests).toHaveLength(1);
+  expect(verify(hook.secret, receiver.requests[0])).toMatchObject({ type: 'test' });
+});
+
+test('a secret that does not open holds deliveries back, and says why, until it is replaced', async () => {
+  await storeSecret({
+    sealed_secret: app.authority.secrets.seal(hook.secret, 'of another endpoint'),
+  });
+  const { id } = await sendTest();
+  await expect
+    .poll(latest)
+    .toMatchObject({ state: 'queued', lastError: expect.stringContaining('secrets.key') });
+  expect(receiver.requests).toEqual([]);
+
+  const { secret } = await app.api.post(`/webhooks/${hook.id.toUpperCase()}/secret`);
+  await deliverWebhook(app, id, new Date());
+  expect(verify(secret, receiver.requests[0])).toMatchObject({ type: 'test' });
+});
+
 test('invoices and bans each tell of their changes once', async () => {
   const lease = await addLease(app, {
     tenant: 'acme',

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { startApi } from '@sublet/api/api';
 import { applyRetention } from '@sublet/api/operations/retention/job';
 import { openSession } from '@sublet/api/platform/database';
+import { sealClearSecrets } from '@sublet/api/webhooks/stored-secret';
 import { HOUR_MS } from '@sublet/schemas/durations';
 import { sql } from 'kysely';
 import { Webhook } from 'standardwebhooks';
@@ -249,6 +250,17 @@ test('a webhook gets the new messages of its own task in order, in signed batche
   await rival.put(`/tasks/${other}/message-webhook`, { url: theirs.url });
   expect((await rival.send('PUT', path, { url: theirs.url })).status).toBe(404);
   expect((await rival.send('DELETE', path)).status).toBe(404);
+  const inTheClear = app.db
+    .selectFrom('message_webhooks')
+    .selectAll()
+    .where('secret', 'is not', null);
+  expect(await inTheClear.execute()).toEqual([]);
+  // As an earlier version left it.
+  await sql`UPDATE message_webhooks SET secret = ${secret}, sealed_secret = NULL WHERE task_id = 'hooked'`.execute(
+    app.db,
+  );
+  await sealClearSecrets(app.db, app.authority.secrets);
+  expect(await inTheClear.execute()).toEqual([]);
 
   ours.answer = (response) => response.writeHead(503).end();
   await send(entry('hooked', 'first'), entry(other, 'theirs'));

@@ -40,6 +40,7 @@ export async function startApp(settings: Record<string, string> = {}) {
     owner,
     token,
     url,
+    authority: api.services.authority,
     broker: services.broker,
     /** Calls the API as a manufacturer. */
     api: createClient(url, token),

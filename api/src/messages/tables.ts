@@ -1,5 +1,6 @@
 import type { MessageKind } from '@sublet/schemas/mqtt/data';
 import type { Generated } from 'kysely';
+import type { StoredSecret } from '../webhooks/stored-secret.ts';
 
 export interface MessageRow {
   task_id: string;
@@ -30,11 +31,10 @@ declare module '../platform/database.ts' {
       dropped_on_devices: string;
       dropped_by_server: string;
     };
-    message_webhooks: {
+    message_webhooks: StoredSecret & {
       task_id: string;
       id: Generated<string>;
       url: string;
-      secret: string;
       sent_through: string;
       trying_through: string | null;
       failed_attempts: Generated<number>;

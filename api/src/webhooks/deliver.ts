@@ -8,11 +8,20 @@ import { deliverJob, handOverJob, scheduleDelivery } from './emit.ts';
 import { type Outcome, post } from './post.ts';
 import { nextAttemptAt } from './rules/retries.ts';
 import { signatureHeaders } from './rules/signature.ts';
+import { openSecret } from './stored-secret.ts';
 
 /** So an endpoint that hangs keeps the others waiting once a minute, not once an event. */
 const REST_AFTER_TIMEOUT_MS = MINUTE_MS;
 
-type Sender = Pick<Services, 'db' | 'config'>;
+const SECRET_LOST: Outcome = {
+  status: null,
+  answer: null,
+  error:
+    'secrets.key does not open the signing secret. Put back the old file, or replace the secret.',
+  timedOut: false,
+};
+
+type Sender = Pick<Services, 'db' | 'config' | 'authority'>;
 type Progress = Updateable<Tables['webhook_deliveries']>;
 
 function progressAfter(outcome: Outcome, attempts: number, now: Date): Progress {
@@ -43,23 +52,30 @@ async function record(db: Database, id: string, progress: Progress): Promise<voi
 }
 
 /** Makes one attempt, and schedules the next if it fails. No transaction waits on the endpoint. */
-export async function deliverWebhook({ db, config }: Sender, id: string, now: Date): Promise<void> {
+export async function deliverWebhook(sender: Sender, id: string, now: Date): Promise<void> {
+  const { db, config, authority } = sender;
   const due = await db
     .selectFrom('webhook_deliveries as delivery')
     .innerJoin('webhooks', 'webhooks.id', 'webhook_id')
-    .select(['webhook_id', 'body', 'attempts', 'url', 'secret', 'enabled', 'resting_until'])
+    .select(['webhook_id', 'body', 'attempts', 'url', 'enabled', 'resting_until'])
+    .select(['secret', 'sealed_secret'])
     .where('delivery.id', '=', id)
     .where('state', '=', 'queued')
     .executeTakeFirst();
   if (!due) return;
 
-  const { url, body, secret, resting_until } = due;
+  const { url, body, resting_until } = due;
   if (!due.enabled) {
     const last_error = 'The endpoint was paused.';
     return record(db, id, { state: 'failed', next_attempt_at: null, last_error });
   }
   if (resting_until && resting_until > now) {
     return record(db, id, { next_attempt_at: resting_until });
+  }
+
+  const secret = openSecret(authority.secrets, { table: 'webhooks', key: due.webhook_id }, due);
+  if (secret === undefined) {
+    return record(db, id, progressAfter(SECRET_LOST, due.attempts + 1, now));
   }
 
   const headers = signatureHeaders(secret, id, body, now);

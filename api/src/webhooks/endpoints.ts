@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import {
   MAX_WEBHOOKS,
   type NewWebhook,
@@ -5,27 +6,19 @@ import {
   type WebhookChange,
 } from '@sublet/schemas/http/webhooks';
 import { type Selectable, sql, type Updateable } from 'kysely';
+import type { Secrets } from '../pki/secrets.ts';
 import type { Config } from '../platform/config.ts';
 import type { Database, Tables } from '../platform/database.ts';
-import { invalidField, notFound, Problem } from '../platform/http/problem.ts';
+import { notFound, Problem } from '../platform/http/problem.ts';
+import type { Services } from '../platform/services.ts';
+import { checkUrl } from './check-url.ts';
 import { NOT_PUBLIC } from './post.ts';
-import { namesPrivateAddress } from './rules/addresses.ts';
 import { createSecret } from './rules/signature.ts';
+import { sealSecret } from './stored-secret.ts';
 
 function present(row: Selectable<Tables['webhooks']>): Webhook {
   const { id, url, events, enabled } = row;
   return { id, url, events, enabled, createdAt: row.created_at.toISOString() };
-}
-
-/** Refuses early what could never be sent. A name is judged when it is connected to. */
-function checkUrl(text: string, config: Config): void {
-  const url = new URL(text);
-  if (url.username || url.password) {
-    throw invalidField('url', 'must not hold a user name or password');
-  }
-  if (!config.webhooksAllowPrivate && namesPrivateAddress(url)) {
-    throw invalidField('url', `${url.hostname} ${NOT_PUBLIC}`);
-  }
 }
 
 export async function listWebhooks(db: Database): Promise<Webhook[]> {
@@ -39,18 +32,24 @@ export async function getWebhook(db: Database, id: string): Promise<Webhook> {
   return present(row);
 }
 
-export async function addWebhook(db: Database, fields: NewWebhook, config: Config) {
-  checkUrl(fields.url, config);
+export async function addWebhook(
+  db: Database,
+  fields: NewWebhook,
+  { config, authority }: Services,
+) {
+  checkUrl(fields.url, config.webhooksAllowPrivate, NOT_PUBLIC);
   await sql`SELECT pg_advisory_xact_lock(hashtext('add webhook'))`.execute(db);
   if ((await listWebhooks(db)).length >= MAX_WEBHOOKS) {
     throw new Problem(409, `There are ${MAX_WEBHOOKS} webhooks, the most there can be.`);
   }
+  const [id, secret] = [randomUUID(), createSecret()];
+  const stored = sealSecret(authority.secrets, { table: 'webhooks', key: id }, secret);
   const row = await db
     .insertInto('webhooks')
-    .values({ ...fields, secret: createSecret() })
+    .values({ id, ...fields, ...stored })
     .returningAll()
     .executeTakeFirstOrThrow();
-  return { ...present(row), secret: row.secret };
+  return { ...present(row), secret };
 }
 
 /** Any attention from a person also ends the endpoint's rest after a timeout. */
@@ -66,13 +65,15 @@ async function update(db: Database, id: string, change: Updateable<Tables['webho
 }
 
 export function changeWebhook(db: Database, id: string, change: WebhookChange, config: Config) {
-  if (change.url !== undefined) checkUrl(change.url, config);
+  if (change.url !== undefined) checkUrl(change.url, config.webhooksAllowPrivate, NOT_PUBLIC);
   return update(db, id, change);
 }
 
-export async function replaceSecret(db: Database, id: string) {
+export async function replaceSecret(db: Database, id: string, secrets: Secrets) {
   const secret = createSecret();
-  return { ...(await update(db, id, { secret })), secret };
+  // A path may spell the id in capitals.
+  const stored = sealSecret(secrets, { table: 'webhooks', key: id.toLowerCase() }, secret);
+  return { ...(await update(db, id, stored)), secret };
 }
 
 /** Readies an endpoint for something that a person sends by hand. */

@@ -50,7 +50,7 @@ export const webhookRoutes: Route[] = [
     answer: webhookWithSecret,
     action: 'webhook.create',
     announces: ['webhooks'],
-    handle: async ({ db, body, services }) => audited(await addWebhook(db, body, services.config)),
+    handle: async ({ db, body, services }) => audited(await addWebhook(db, body, services)),
   }),
 
   changeRoute({
@@ -93,7 +93,8 @@ export const webhookRoutes: Route[] = [
     answer: webhookWithSecret,
     action: 'webhook.replace_secret',
     announces: ['webhooks'],
-    handle: async ({ db, params }) => audited(await replaceSecret(db, params.id)),
+    handle: async ({ db, params, services }) =>
+      audited(await replaceSecret(db, params.id, services.authority.secrets)),
   }),
 
   changeRoute({

@@ -1,14 +1,14 @@
 import type { DeliveryState, EventType } from '@sublet/schemas/http/webhooks';
 import type { Generated } from 'kysely';
+import type { StoredSecret } from './stored-secret.ts';
 
 declare module '../platform/database.ts' {
   interface Tables {
-    webhooks: {
+    webhooks: StoredSecret & {
       id: Generated<string>;
       url: string;
       events: EventType[];
       enabled: boolean;
-      secret: string;
       resting_until: Date | null;
       created_at: Generated<Date>;
     };

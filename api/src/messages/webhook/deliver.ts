@@ -5,6 +5,7 @@ import type { Running, Services } from '../../platform/services.ts';
 import { NOT_PUBLIC, post } from '../../webhooks/post.ts';
 import { nextAttemptAt } from '../../webhooks/rules/retries.ts';
 import { signatureHeaders } from '../../webhooks/rules/signature.ts';
+import { openSecret } from '../../webhooks/stored-secret.ts';
 import { matchingMessages, presentMessage } from '../read.ts';
 import type { MessageRow } from '../tables.ts';
 
@@ -17,7 +18,9 @@ const LEASE_MS = 30_000;
 /** The part of a shutdown's time that requests in flight get. */
 const SHUTDOWN_SHARE = 0.5;
 
-type Sender = Pick<Services, 'db' | 'config'>;
+const SECRET_LOST = 'The server has lost the signing secret. Save the webhook again for a new one.';
+
+type Sender = Pick<Services, 'db' | 'config' | 'authority'>;
 type Endpoint = Selectable<Tables['message_webhooks']>;
 
 /** Those that have waited longest come first. */
@@ -37,13 +40,13 @@ async function claimDue(db: Database, most: number, now: Date): Promise<Endpoint
 /** Gives false if the endpoint has been replaced, or another process has moved it on. */
 async function record(
   db: Database,
-  { task_id, secret, sent_through }: Endpoint,
+  { task_id, sealed_secret, sent_through }: Endpoint,
   progress: Updateable<Tables['message_webhooks']>,
 ): Promise<boolean> {
   const { numUpdatedRows } = await db
     .updateTable('message_webhooks')
     .set(progress)
-    .where((eb) => eb.and({ task_id, secret, sent_through }))
+    .where((eb) => eb.and({ task_id, sealed_secret, sent_through }))
     .executeTakeFirstOrThrow();
   return numUpdatedRows > 0n;
 }
@@ -74,13 +77,18 @@ async function nextBatch(db: Database, { task_id, sent_through, trying_through }
 }
 
 /** Gives the fault, if there was one. */
-async function send({ config }: Sender, endpoint: Endpoint, rows: MessageRow[], through: string) {
+async function send(sender: Sender, endpoint: Endpoint, rows: MessageRow[], through: string) {
+  const { config, authority } = sender;
+  const owner = { table: 'message_webhooks', key: endpoint.task_id } as const;
+  const secret = openSecret(authority.secrets, owner, endpoint);
+  if (secret === undefined) return SECRET_LOST;
+
   const body = JSON.stringify({
     type: 'messages',
     timestamp: rows.at(-1)?.at.toISOString(),
     data: { task: endpoint.task_id, messages: rows.map(presentMessage) },
   });
-  const headers = signatureHeaders(endpoint.secret, `${endpoint.id}_${through}`, body, new Date());
+  const headers = signatureHeaders(secret, `${endpoint.id}_${through}`, body, new Date());
   const allowPrivate = config.tenantWebhooksAllowPrivate;
   const { error } = await post({ url: endpoint.url, headers, body, allowPrivate });
   // What a name resolves to on this network is not for a tenant to learn.

@@ -1,22 +1,13 @@
 import type { MessageWebhook } from '@sublet/schemas/http/messages';
 import { sql } from 'kysely';
-import type { Config } from '../../platform/config.ts';
 import type { Database } from '../../platform/database.ts';
-import { invalidField, Problem } from '../../platform/http/problem.ts';
+import { Problem } from '../../platform/http/problem.ts';
 import { instantOrNull, type TenantScope } from '../../platform/queries.ts';
-import { namesPrivateAddress } from '../../webhooks/rules/addresses.ts';
+import type { Services } from '../../platform/services.ts';
+import { checkUrl } from '../../webhooks/check-url.ts';
 import { createSecret } from '../../webhooks/rules/signature.ts';
+import { sealSecret } from '../../webhooks/stored-secret.ts';
 import { requireTask } from '../read.ts';
-
-function checkUrl(text: string, config: Config): void {
-  const url = new URL(text);
-  if (url.username || url.password) {
-    throw invalidField('url', 'must not hold a user name or password');
-  }
-  if (!config.tenantWebhooksAllowPrivate && namesPrivateAddress(url)) {
-    throw invalidField('url', `${url.hostname} is not a public address`);
-  }
-}
 
 function lastNumberOf(task: string) {
   return sql<string>`coalesce((SELECT last_number FROM message_counters WHERE task_id = ${task}), 0)`;
@@ -58,12 +49,14 @@ export async function setWebhook(
   db: Database,
   scope: TenantScope,
   task: string,
-  { url, config, now }: { url: string; config: Config; now: Date },
+  { url, services, now }: { url: string; services: Services; now: Date },
 ) {
   await requireTask(db, scope, task);
-  checkUrl(url, config);
+  checkUrl(url, services.config.tenantWebhooksAllowPrivate, 'is not a public address');
   const secret = createSecret();
-  const fresh = { url, secret, failed_attempts: 0, next_attempt_at: now, last_error: null };
+  const owner = { table: 'message_webhooks', key: task } as const;
+  const stored = sealSecret(services.authority.secrets, owner, secret);
+  const fresh = { url, ...stored, failed_attempts: 0, next_attempt_at: now, last_error: null };
   await db
     .insertInto('message_webhooks')
     .values({ ...fresh, task_id: task, sent_through: lastNumberOf(task) })

@@ -33,11 +33,11 @@ export const messageWebhookRoutes: Route[] = [
     answer: messageWebhookWithSecret,
     action: 'message_webhook.set',
     announces: [],
-    handle: async ({ db, actor, params: { id }, body: { url }, services: { config }, now }) => ({
+    handle: async ({ db, actor, params: { id }, body: { url }, services, now }) => ({
       subject: { type: 'task', id },
       // The rest of a URL often holds a token.
       details: { origin: new URL(url).origin },
-      answer: await setWebhook(db, actor.tenantId, id, { url, config, now }),
+      answer: await setWebhook(db, actor.tenantId, id, { url, services, now }),
     }),
   }),
 
