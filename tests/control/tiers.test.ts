@@ -1,4 +1,4 @@
-import { moveTaskToTier } from '@sublet/api/control/tiers/move';
+import { changeTaskWithNotice } from '@sublet/api/control/tiers/move';
 import { HOUR_MS } from '@sublet/schemas/durations';
 import { addMonths, endOfMonth, monthOf, startOfMonth } from '@sublet/schemas/months';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -126,8 +126,10 @@ test('a larger reservation is noted too', async () => {
 test("a notice is on its own month's draft and invoice, and on no other", async () => {
   await sharedDevice('past-1', ['past']);
   const lastMonth = addMonths(month, -1);
-  const move = { task: 'past', tier: 'priority', by: 'a test' };
-  await app.db.transaction().execute((db) => moveTaskToTier(db, move, startOfMonth(lastMonth)));
+  const move = { task: 'past', change: { tier: 'priority' }, by: 'a test' };
+  await app.db
+    .transaction()
+    .execute((db) => changeTaskWithNotice(db, move, startOfMonth(lastMonth)));
   const note = `${lastMonth}-01: Task past moved from the standard tier to the priority tier.`;
 
   const draft = await app.api.get(`/tenants/past-co/bill?month=${lastMonth}`);

@@ -2,13 +2,16 @@ import { createECDH, createPrivateKey, createPublicKey } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { readCosts } from '@sublet/api/billing/bills/costs';
 import { raiseDesiredVersions } from '@sublet/api/fleet/devices/locks';
+import { lockTasks } from '@sublet/api/fleet/tasks/locks';
+import { archiveTenant } from '@sublet/api/fleet/tenants/tenants';
 import { pkiFiles } from '@sublet/api/pki/files';
 import { tryOtherKeys } from '@sublet/api/secrets/device-keys';
+import { sendHeldBack } from '@sublet/api/secrets/jobs';
 import { openSecrets } from '@sublet/api/secrets/rules/seal.fixture';
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
 import { sql } from 'kysely';
 import mqtt from 'mqtt';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { addLease } from '../billing/lease.ts';
 import { addTasks, report } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
@@ -305,6 +308,34 @@ describe('delivery', () => {
     await expect.poll(fresh.entry).toHaveProperty('secrets');
     expect(await fresh.values()).toEqual({ site: 'Dock' });
   });
+});
+
+test('archiving a tenant does not deadlock with sending its held-back secrets', async () => {
+  await addTasks(app, 'leaving');
+  await set('leaving', 'token', 'value');
+  await app.stopApi();
+  onTestFinished(() => app.startApi());
+  await sql`UPDATE task_secrets SET held_back = true WHERE task_id = 'leaving'`.execute(app.db);
+  const waiting = sql`SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`;
+  const untilWaiting = (count) =>
+    expect.poll(async () => (await waiting.execute(app.db)).rows).toHaveLength(count);
+
+  // Both queue up behind the task's lock, the sender first.
+  const both = await app.db.transaction().execute(async (holder) => {
+    await lockTasks(holder, sql`id = 'leaving'`);
+    const sending = sendHeldBack(app);
+    await untilWaiting(1);
+    const archiving = app.db
+      .transaction()
+      .execute((db) => archiveTenant(db, 'leaving-co', new Date()));
+    await untilWaiting(2);
+    return [sending, archiving];
+  });
+
+  expect(await Promise.allSettled(both)).toMatchObject([
+    { status: 'fulfilled' },
+    { status: 'fulfilled' },
+  ]);
 });
 
 test('they are billed by the byte and the millisecond, and a change leaves the past alone', async () => {

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import { announceChangeTo } from '../fleet/placements/changed.ts';
+import { lockTasks } from '../fleet/tasks/locks.ts';
 import { announce } from '../platform/live.ts';
 import { repeat } from '../platform/repeat.ts';
 import type { Running, Services } from '../platform/services.ts';
@@ -9,7 +10,10 @@ import { decryptValue } from './encryption.ts';
 const UPKEEP_EVERY_MS = 5000;
 
 /** Sends the secrets that were held back, once the right secrets.key is in place again. */
-async function sendHeldBack({ db: pool, authority }: Services): Promise<void> {
+export async function sendHeldBack({
+  db: pool,
+  authority,
+}: Pick<Services, 'db' | 'authority'>): Promise<void> {
   const heldBack = await pool
     .selectFrom('task_secrets')
     .selectAll()
@@ -19,7 +23,7 @@ async function sendHeldBack({ db: pool, authority }: Services): Promise<void> {
 
   for (const task of new Set(readable.map((row) => row.task_id))) {
     await pool.transaction().execute(async (db) => {
-      await db.selectFrom('tasks').select('id').where('id', '=', task).forNoKeyUpdate().execute();
+      await lockTasks(db, sql`id = ${task}`);
       await sql`UPDATE task_secrets SET held_back = false WHERE task_id = ${task}`.execute(db);
       await announceChangeTo(db, sql`task_id = ${task}`);
       await announce(db, ['fleet', 'devices']);

@@ -7,7 +7,7 @@ import { createStandingPlacement } from '../../fleet/standing/change.ts';
 import type { Database } from '../../platform/database.ts';
 import type { Actor } from '../../platform/http/actor.ts';
 import { conflict, invalidField, Problem } from '../../platform/http/problem.ts';
-import { moveTaskToTier } from '../tiers/move.ts';
+import { changeTaskWithNotice } from '../tiers/move.ts';
 import { mailAnswer } from './mail.ts';
 import { findRoom } from './offers.ts';
 import { getRequest } from './read.ts';
@@ -68,7 +68,7 @@ export async function approveRequest(db: Database, closing: Closing, approval: A
 
   if (request.kind === 'tier') {
     if (approval.devices) throw invalidField('devices', 'is only for a request for a place');
-    await moveTaskToTier(db, { task, tier: target, by: actor.label }, now);
+    await changeTaskWithNotice(db, { task, change: { tier: target }, by: actor.label }, now);
     return close(db, closing, approved);
   }
 

@@ -1,7 +1,9 @@
 import type { TaskChange } from '@sublet/schemas/http/tasks';
 import type { ChangePreview } from '@sublet/schemas/http/tiers';
 import { monthOf } from '@sublet/schemas/months';
+import { sql } from 'kysely';
 import { changeTask } from '../../fleet/tasks/change.ts';
+import { lockTasks } from '../../fleet/tasks/locks.ts';
 import { requireRoomForPrograms } from '../../fleet/tasks/program-sizes.ts';
 import { getTask } from '../../fleet/tasks/read.ts';
 import type { Database } from '../../platform/database.ts';
@@ -43,17 +45,8 @@ export async function changeTaskWithNotice(
 ) {
   await holdBooks(db);
   // Locked before it is assessed, so that the notice tells of the change that is really made.
-  await db.selectFrom('tasks').select('id').where('id', '=', task).forNoKeyUpdate().execute();
+  await lockTasks(db, sql`id = ${task}`);
   const impact = await assessTaskChange(db, task, change, now);
   const before = await changeTask(db, task, change, now);
   return { before, notified: await notifyTenants(db, impact, by, now) };
-}
-
-/** Call it in a transaction. `by` is the actor's label. */
-export function moveTaskToTier(
-  db: Database,
-  { task, tier, by }: { task: string; tier: string; by: string },
-  now: Date,
-) {
-  return changeTaskWithNotice(db, { task, change: { tier }, by }, now);
 }

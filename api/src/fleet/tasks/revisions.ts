@@ -21,7 +21,7 @@ export async function recordSecretBytes(db: Database, id: string, now: Date): Pr
   if (numAffectedRows !== 0n) await recordRevision(db, id, now);
 }
 
-/** For tasks that are being archived. Call it before their devices are locked. */
+/** For tasks that are being archived. Call it once they are locked, and before their devices are. */
 export async function eraseSecrets(db: Database, ofTasks: Expression<SqlBool>, now: Date) {
   const { rows } = await sql<{ task: string }>`
     WITH erased AS (DELETE FROM task_secrets WHERE ${ofTasks} RETURNING task_id)

@@ -14,6 +14,7 @@ import {
 import { beginOnDefaultPlan } from '../../pricing/default-plan.ts';
 import { endPlacements } from '../placements/end.ts';
 import { markEnded } from '../standing/change.ts';
+import { lockTasks } from '../tasks/locks.ts';
 import { eraseSecrets } from '../tasks/revisions.ts';
 
 function selectTenants(db: Database, scope: TenantScope) {
@@ -85,6 +86,7 @@ export async function archiveTenant(db: Database, id: string, now: Date): Promis
     .where('id', '=', id)
     .where('archived_at', 'is', null)
     .execute();
+  await lockTasks(db, sql`tenant_id = ${id}`);
   const ofItsTasks = sql<SqlBool>`task_id IN (SELECT id FROM tasks WHERE tenant_id = ${id})`;
   await eraseSecrets(db, ofItsTasks, now);
   await markEnded(db, ofItsTasks, now);

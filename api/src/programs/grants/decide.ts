@@ -6,11 +6,13 @@ import {
 } from '@sublet/schemas/http/grants';
 import { sql } from 'kysely';
 import { approvedGrants } from '../../control/desired/grants.ts';
+import { lockTasks } from '../../fleet/tasks/locks.ts';
 import type { Database } from '../../platform/database.ts';
 import { Problem } from '../../platform/http/problem.ts';
+import { isAnyOf } from '../../platform/queries.ts';
 import type { Decision } from '../decide.ts';
 import { lockTask, requireActive } from '../lock.ts';
-import { announcing, holdGrants, lockTasks } from './follow.ts';
+import { announcing, holdGrants } from './follow.ts';
 import { mailPeer, mailRefusal } from './mail.ts';
 import { countUnanswered, getGrant } from './read.ts';
 
@@ -114,7 +116,7 @@ export async function decideGrant(db: Database, verb: Verb, decision: Decision):
   }
 
   const taskIds = [grant.task, peerOf(grant)].filter((task) => task !== null);
-  await lockTasks(db, taskIds);
+  await lockTasks(db, isAnyOf('id', taskIds));
   const status = verb === 'approve' ? await stateOnApproval(db, grant) : LEADS_TO[verb];
   await announcing(db, taskIds, async () => {
     await record(db, grant, status, decision);

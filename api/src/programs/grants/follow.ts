@@ -5,6 +5,7 @@ import { sql } from 'kysely';
 import { readGrantsInForce } from '../../control/desired/grants.ts';
 import { lockDevicesWith } from '../../fleet/devices/locks.ts';
 import { announceChangeTo } from '../../fleet/placements/changed.ts';
+import { lockTasks } from '../../fleet/tasks/locks.ts';
 import type { Database } from '../../platform/database.ts';
 import { isAnyOf } from '../../platform/queries.ts';
 import { isCurrent } from '../read.ts';
@@ -22,12 +23,6 @@ export async function requestGrants(db: Database, task: string, needs: string[],
 /** Grants change one at a time, since each can touch two tasks. Take this before any task's lock. */
 export async function holdGrants(db: Database): Promise<void> {
   await sql`SELECT pg_advisory_xact_lock(hashtext('sublet:grants'))`.execute(db);
-}
-
-/** So that none is placed on a device which then misses the change. */
-export async function lockTasks(db: Database, ids: string[]): Promise<void> {
-  const tasks = db.selectFrom('tasks').select('id').where(isAnyOf('id', ids));
-  await tasks.orderBy('id').forNoKeyUpdate().execute();
 }
 
 /** Makes the change, and tells the devices of just those tasks whose grants then differ. */
@@ -52,7 +47,7 @@ async function withPeers(db: Database, task: string): Promise<string[]> {
 export async function lockWithPeers(db: Database, task: string): Promise<void> {
   await holdGrants(db);
   const ids = await withPeers(db, task);
-  await lockTasks(db, ids);
+  await lockTasks(db, isAnyOf('id', ids));
   // All at once, to keep to the order in which devices are locked.
   if (ids.length > 1) await lockDevicesWith(db, isAnyOf('task_id', ids));
 }
