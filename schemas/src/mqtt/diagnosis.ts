@@ -5,7 +5,7 @@ import { MAX_CHILDREN } from '../partitions.ts';
 const whole = z.int().min(0);
 const word = z.string().regex(/^[\x20-\x7e]{1,64}$/);
 
-/** A part that is dropped if it is malformed: it must not cost the report its usage. */
+/** A part that is dropped if it is malformed: it must not cost the report, or the inventory, the rest. */
 export function advisory<Schema extends z.ZodType>(schema: Schema) {
   return schema.nullish().catch(undefined);
 }
@@ -73,22 +73,18 @@ export const inventory = z.object({
       }),
     )
     .max(64),
-  services: z.array(word).max(32).nullish().meta({ description: 'Those that its image has.' }),
+  services: advisory(z.array(word).max(32)).meta({ description: 'Those that its image has.' }),
   sensors: advisory(
     z.array(z.object({ name: word, unit: word, failing: z.boolean().nullish() })).max(16),
   ),
   calls: advisory(z.array(word).max(32)),
   partitions: advisory(z.object({ taskMemoryBytes: whole, tasks: z.array(family).max(64) })),
-  files: z
-    .array(z.object({ task: id, store: word, count: whole, bytes: whole }))
-    .max(128)
-    .nullish()
-    .meta({ description: "Each task's files in each store, `ram` or `flash`." }),
-  mailboxes: z
-    .array(z.object({ task: id, count: whole, bytes: whole }))
-    .max(64)
-    .nullish()
-    .meta({ description: 'The messages that wait for each task.' }),
+  files: advisory(
+    z.array(z.object({ task: id, store: word, count: whole, bytes: whole })).max(128),
+  ).meta({ description: "Each task's files in each store, `ram` or `flash`." }),
+  mailboxes: advisory(z.array(z.object({ task: id, count: whole, bytes: whole })).max(64)).meta({
+    description: 'The messages that wait for each task.',
+  }),
   connection: z
     .object({
       revision: whole.meta({ description: "In use. Zero is the factory's." }),
