@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { type Program, program } from '@sublet/schemas/http/programs';
 import { addListeningDevice } from '../control/fixture.ts';
+import { addTasks } from '../metering/fixture.ts';
 import type { App } from '../support/app.ts';
 import type { Client } from '../support/client.ts';
 import { programSaying } from './modules.ts';
@@ -31,4 +32,21 @@ export async function addHost(app: App, id: string, task: string) {
     runs: (running: Program) => says(running.id, 'ready'),
     desiredTask: async () => (await device.latest()).tasks[0],
   };
+}
+
+/** A new task on a new device, which is named after it. */
+export async function taskOnHost(app: App, task: string) {
+  await addTasks(app, task);
+  return addHost(app, `${task}-0`, task);
+}
+
+/** What a build would record. Its digest is the one digit, repeated. */
+export function imageOf(digit: string, ...programs: { id: string }[]) {
+  const held = programs.map(({ id }) => ({ id, flashBytes: 900 }));
+  return { target: 'linux', version: '1.0.0', digest: digit.repeat(64), programs: held };
+}
+
+export async function mailAbout(app: App, { id }: { id: string }): Promise<string[]> {
+  const mail = app.db.selectFrom('mail_outbox').select('body').where('about', '=', id);
+  return (await mail.orderBy('position').execute()).map(({ body }) => body);
 }
