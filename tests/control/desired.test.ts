@@ -19,6 +19,15 @@ afterEach(() => app.stop());
 const stateOf = () => app.api.get('/devices/one/desired');
 const entry = (tier, ticks) => ({ task: 'air', tier, ticks });
 
+test('a task that would make the device refuse its whole state is left out, so bans arrive', async () => {
+  // Stands in for dozens of tasks with many grants and children.
+  const program_ids = Array(2048).fill('0123456789abcdef');
+  await app.db.insertInto('task_programs').values({ task_id: 'noise', program_ids }).execute();
+  await app.api.post('/bans', { task: 'air', reason: 'It overheats' });
+
+  expect((await device.latest()).tasks).toMatchObject([{ task: 'air', banned: true }]);
+});
+
 test('a device is given its whole state, which reads pending until it confirms', async () => {
   const heard = await device.latest();
   expect(heard).toMatchObject({

@@ -11,6 +11,7 @@ import {
   findCrashLoops,
   findExpiringCertificates,
   findFloodingDevices,
+  findFullDevices,
   findHeldUsage,
   findOverdue,
   findRefusedDevices,
@@ -85,7 +86,7 @@ async function findOverdueUnlessStalled(db: Database, { committedAt }: IngestSig
   return stalls.length > 0 || committedAt === null ? undefined : findOverdue(db, committedAt);
 }
 
-/** Brings every kind of alert but the two below up to date. It is safe to run twice at once. */
+/** Brings every kind of alert but those below up to date. It is safe to run twice at once. */
 export async function evaluateAlerts(evaluator: Evaluator, ingest: IngestSigns, now: Date) {
   const finders: [AlertKind, Finder][] = [
     ['ingest_stalled', () => Promise.resolve(findStall(ingest, now))],
@@ -109,6 +110,11 @@ export async function evaluateAlerts(evaluator: Evaluator, ingest: IngestSigns, 
 /** Apart from the rest, because pricing tenants is too much work to do as often. */
 export function evaluateBudgetAlerts(evaluator: Evaluator, now: Date): Promise<void> {
   return evaluateKind(evaluator, 'budget', (db) => findSpentBudgets(db, now), now);
+}
+
+/** Apart from the rest, because it reads every placement. */
+export function evaluateRoomAlerts(evaluator: Evaluator, now: Date): Promise<void> {
+  return evaluateKind(evaluator, 'device_full', findFullDevices, now);
 }
 
 /** Apart from the rest, so that a halt is told as it happens. */

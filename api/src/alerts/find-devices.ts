@@ -1,6 +1,7 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '@sublet/schemas/durations';
 import { type RawBuilder, sql } from 'kysely';
 import type { Database } from '../platform/database.ts';
+import { isLeftOut } from '../programs/left-out.ts';
 import type { Finding } from './tables.ts';
 
 const NAMED_DEVICES = 5;
@@ -135,6 +136,20 @@ export async function findRefusedDevices(db: Database, now: Date): Promise<Findi
     title: `Reports refused from ${devicesIn(group)}`,
     detail: 'Past the limit on epochs, entries or holds, usage is not counted.',
     link: '/devices?flag=refused',
+  }));
+}
+
+export async function findFullDevices(db: Database): Promise<Finding[]> {
+  const full = sql`SELECT DISTINCT '', device_id FROM placements WHERE until IS NULL AND ${isLeftOut}`;
+
+  return (await gather(db, full)).map((group) => ({
+    ...group,
+    kind: 'device_full',
+    title: `No room for every task on ${devicesIn(group)}`,
+    detail:
+      'The newest placements do not run: the image has too few task slots, or desired state is full. ' +
+      "End some, and lower the fleet's task slots so that more are refused.",
+    link: `/devices/${group.devices[0] ?? ''}`,
   }));
 }
 

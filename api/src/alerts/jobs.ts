@@ -2,11 +2,17 @@ import { MINUTE_MS } from '@sublet/schemas/durations';
 import { Doorbell } from '../platform/doorbell.ts';
 import { repeat } from '../platform/repeat.ts';
 import type { Running, Services } from '../platform/services.ts';
-import { evaluateAlerts, evaluateBudgetAlerts, evaluateRolloutAlerts } from './evaluate.ts';
+import {
+  evaluateAlerts,
+  evaluateBudgetAlerts,
+  evaluateRolloutAlerts,
+  evaluateRoomAlerts,
+} from './evaluate.ts';
 import { watchIngest } from './watch-ingest.ts';
 
 const ALERTS_EVERY_MS = 10_000;
 const BUDGETS_EVERY_MS = MINUTE_MS;
+const ROOM_EVERY_MS = MINUTE_MS;
 const ROLLOUTS_MIN_REST_MS = 500;
 
 export function startAlertJobs(services: Services): Running[] {
@@ -20,6 +26,9 @@ export function startAlertJobs(services: Services): Running[] {
     }),
     repeat({ name: 'Evaluating budget alerts', restMs: BUDGETS_EVERY_MS, log }, () =>
       evaluateBudgetAlerts(services, new Date()),
+    ),
+    repeat({ name: 'Looking for full devices', restMs: ROOM_EVERY_MS, log }, () =>
+      evaluateRoomAlerts(services, new Date()),
     ),
     repeat({ name: 'Watching rollouts', restMs: ROLLOUTS_MIN_REST_MS, log }, async (stopping) => {
       await evaluateRolloutAlerts(services, new Date());

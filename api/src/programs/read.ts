@@ -10,6 +10,7 @@ import type { Database } from '../platform/database.ts';
 import { pageNewestFirst } from '../platform/http/paging.ts';
 import { notFound, Problem } from '../platform/http/problem.ts';
 import { instantOrNull, type TenantScope, withinScope } from '../platform/queries.ts';
+import { isLeftOut } from './left-out.ts';
 
 /** Of a row of `programs` beside its task's row of `task_programs`. */
 export const isCurrent = sql`(program_ids[1] = programs.id OR EXISTS (
@@ -151,6 +152,7 @@ export async function countDevices(db: Database, task: string): Promise<ProgramD
       WHEN state = 'no_program' THEN 'noProgram'
       WHEN state = 'no_memory' THEN 'noMemory'
       WHEN program_id = ANY(program_ids) THEN 'running'
+      WHEN state IS NULL AND ${isLeftOut} THEN 'noRoom'
       ELSE 'unreported'
     END AS kind
     FROM placements
@@ -158,7 +160,7 @@ export async function countDevices(db: Database, task: string): Promise<ProgramD
     LEFT JOIN reported_programs USING (device_id, task_id)
     WHERE task_id = ${task} AND until IS NULL GROUP BY kind`.execute(db);
 
-  const devices = { running: 0, noProgram: 0, noMemory: 0, unreported: 0 };
+  const devices = { running: 0, noProgram: 0, noMemory: 0, noRoom: 0, unreported: 0 };
   for (const { kind, count } of rows) devices[kind] = count;
   return devices;
 }

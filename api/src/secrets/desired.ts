@@ -1,6 +1,6 @@
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import type { Desired } from '@sublet/schemas/mqtt/desired';
+import { type Desired, MAX_DESIRED_BYTES } from '@sublet/schemas/mqtt/desired';
 import type { Database } from '../platform/database.ts';
 import { isAnyOf } from '../platform/queries.ts';
 import type { Services } from '../platform/services.ts';
@@ -8,9 +8,6 @@ import { chooseCertificates, type HeldCertificate, pointIn } from './device-keys
 import { decryptValue } from './encryption.ts';
 import { type PlainSecret, sealSecrets } from './rules/seal.ts';
 import { keyOf, readSent, replaceSent, type Sent } from './sent.ts';
-
-/** A device refuses a larger message whole, with the bans in it. */
-const MAX_DESIRED_BYTES = 40 * 1024;
 
 /** Without a value if secrets.key does not open it. */
 type Stored = Omit<PlainSecret, 'value'> & { id: string; value: Buffer | undefined };

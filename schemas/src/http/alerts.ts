@@ -16,6 +16,7 @@ export const alertKind = z
     'certificate_expiring',
     'device_refused',
     'device_flooding',
+    'device_full',
     'rollout_halted',
   ])
   .meta({ id: 'AlertKind' });

@@ -74,6 +74,7 @@ export const programDevices = z
     running: z.int(),
     noProgram: z.int().meta({ description: 'Their image holds none of its programs.' }),
     noMemory: z.int().meta({ description: 'They could not set its stack and memory aside.' }),
+    noRoom: z.int().meta({ description: 'They have more tasks than they can hold.' }),
     unreported: z.int().meta({ description: 'They have not said yet.' }),
   })
   .meta({ id: 'ProgramDevices', description: 'The devices that the task is placed on.' });

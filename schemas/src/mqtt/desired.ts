@@ -7,6 +7,10 @@ import { updateOffer } from './update.ts';
 
 const whole = z.int().min(0);
 
+/** A device refuses a message that is over either limit whole, with the bans in it. */
+export const MAX_DESIRED_BYTES = 40 * 1024;
+export const MAX_DESIRED_VALUES = 2048;
+
 export const MAX_PROGRAM_CHOICES = 4;
 
 export const tierKind = z.enum(['shared', 'spot', 'deadline']);

@@ -4,6 +4,7 @@ import { isAnyOf } from '../../platform/queries.ts';
 import { addOffers } from '../../releases/offers.ts';
 import { addConnections, hidePassword } from '../connection/desired.ts';
 import { bannedBy, type BanInForce } from '../rules/banned.ts';
+import { fitToDevice } from '../rules/room.ts';
 import { readGrantsInForce } from './grants.ts';
 
 async function readTiers(db: Database): Promise<DesiredTier[]> {
@@ -120,8 +121,6 @@ export async function readDesired(
   }
 
   const tiers = await readTiers(db);
-  for (const state of states.values()) {
-    state.tiers = tiers.filter(({ tier }) => state.tasks.some((task) => task.tier === tier));
-  }
+  for (const [id, state] of states) states.set(id, fitToDevice(state, tiers));
   return states;
 }

@@ -23,6 +23,7 @@ const kinds: Record<Schemas['AlertKind'], string> = {
   certificate_expiring: 'Certificate expiring',
   device_refused: 'Reports refused',
   device_flooding: 'Device flooding',
+  device_full: 'Device full',
   rollout_halted: 'Rollout halted',
 };
 

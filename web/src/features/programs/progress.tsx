@@ -70,13 +70,19 @@ export function Progress({ program }: { program: Program }) {
 
 /** Why some of a task's devices run none of its programs. */
 export function DeviceNotices({ devices }: { devices: Schemas['ProgramDevices'] }) {
-  const { noProgram, noMemory, unreported } = devices;
+  const { noProgram, noMemory, noRoom, unreported } = devices;
   const notices = [
     {
       count: noMemory,
       tone: 'bad',
       title: 'Not enough memory',
       why: "The task's stack and memory do not fit in what is free there.",
+    },
+    {
+      count: noRoom,
+      tone: 'bad',
+      title: 'No room',
+      why: 'More tasks are placed there than the firmware can hold, and the newest wait.',
     },
     {
       count: noProgram,
