@@ -39,6 +39,19 @@ test('a tenant follows and questions its bill, on a phone', async ({ page, suble
     await expectFitsPhone(page);
   });
 
+  await test.step('what cannot be loaded says so, and does not pass for nothing owed', async () => {
+    const failing = /\/api\/v1\/(invoices|tenants\/tides\/bill)\?/;
+    await page.route(failing, (route) => route.abort());
+    await page.reload();
+    await expect(stat(page, 'Last month')).toContainText('Not loaded');
+    const unpaid = page.getByRole('region', { name: 'Unpaid invoices' });
+    await expect(unpaid).toContainText('This could not be loaded');
+
+    await page.unroute(failing);
+    await page.reload();
+    await expect(unpaid).toContainText('€12.00');
+  });
+
   await test.step('late usage appears on the running bill', async () => {
     await page.getByRole('link', { name: 'Open the bill' }).click();
     await expect(stat(page, 'Total so far')).toContainText('€0.00');
