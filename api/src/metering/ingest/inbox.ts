@@ -5,6 +5,7 @@ import { pause } from '../../platform/repeat.ts';
 import type { Filters } from '../rules/filters.ts';
 import type { Message } from './decode.ts';
 import { Delivery } from './delivery.ts';
+import { Pacer } from './pacer.ts';
 import { type Publish, PublishTap } from './publish-tap.ts';
 
 /**
@@ -13,17 +14,6 @@ import { type Publish, PublishTap } from './publish-tap.ts';
  */
 const MAX_BATCH_MESSAGES = 65_535;
 const MAX_WAITING_BYTES = 40 * 1024 * 1024;
-/** Messages that arrive this close together share a batch. */
-const GATHER_MS = 25;
-/** As many as this in that time show a backlog, and it pays to wait for more of it. */
-const BACKLOG_MESSAGES = 200;
-/** The broker pauses now and then, and half a batch costs nearly as much as a whole one. */
-const BACKLOG_LULL_MS = 250;
-const MAX_GATHER_MS = 1500;
-/** A read this short has emptied the socket. */
-const SHORT_READ_BYTES = 16 * 1024;
-const READ_MS = 1;
-const REST_MS = 10;
 const ANSWER_MS = 1000;
 const SESSION_NEVER_EXPIRES = 0xffffffff;
 const SKIP_RETAINED = 2;
@@ -45,8 +35,10 @@ export class Inbox {
   private waiting: Delivery[] = [];
   private waitingBytes = 0;
   private unacknowledged = 0;
-  private wasBacklog = false;
-  private readUntilMs = 0;
+  private readonly pacer = new Pacer({
+    count: () => this.waiting.length,
+    isFull: () => this.isFull,
+  });
   private onArrival: (() => void) | undefined;
   private filters: Filters;
   private readonly log: Logger;
@@ -88,7 +80,7 @@ export class Inbox {
   /** Waits for a message, and for those close behind it. Rejects when the signal aborts. */
   async nextBatch(signal: AbortSignal): Promise<Batch> {
     await this.arrival(signal);
-    await this.gather(signal);
+    await this.pacer.gather(signal);
     signal.throwIfAborted();
     return this.takeBatch();
   }
@@ -127,21 +119,9 @@ export class Inbox {
     });
   }
 
-  private async gather(signal: AbortSignal): Promise<void> {
-    let lullMs = 0;
-    for (let waitedMs = 0; waitedMs < MAX_GATHER_MS && !this.isFull; waitedMs += GATHER_MS) {
-      const countBefore = this.waiting.length;
-      await pause(GATHER_MS, signal);
-      const isFlowing = this.waiting.length - countBefore >= BACKLOG_MESSAGES;
-      lullMs = isFlowing ? 0 : lullMs + GATHER_MS;
-      if (lullMs > (this.wasBacklog ? BACKLOG_LULL_MS : 0)) return;
-    }
-  }
-
   private takeBatch(): Batch {
     const deliveries = this.waiting;
     const isBacklog = this.isFull;
-    this.wasBacklog = isBacklog;
     this.waiting = [];
     this.waitingBytes = 0;
     this.tap?.socket.resume();
@@ -177,20 +157,7 @@ export class Inbox {
     this.waitingBytes += readBytes;
     this.unacknowledged += publishes.length;
     this.onArrival?.();
-    // Not reading on leaves the rest with the broker, which bounds this process's memory.
-    if (this.isFull) tap.socket.pause();
-    else if (readBytes < SHORT_READ_BYTES) this.restFromReading(tap);
-  }
-
-  /** The broker writes each message by itself, and waking a reader for each doubles its work. */
-  private restFromReading({ socket }: PublishTap): void {
-    if (performance.now() < this.readUntilMs) return;
-    socket.pause();
-    this.readUntilMs = Infinity;
-    setTimeout(() => {
-      this.readUntilMs = performance.now() + READ_MS;
-      if (!this.isFull) socket.resume();
-    }, REST_MS);
+    this.pacer.afterRead(tap.socket, readBytes);
   }
 
   private acknowledge(deliveries: Delivery[]): void {
