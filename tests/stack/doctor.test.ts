@@ -109,11 +109,14 @@ test('finds work that is not being done, and a database of a newer version', asy
     VALUES (gen_random_uuid(), 'host', '{ingest}', now(), 600);
     SELECT graphile_worker.add_job('doomed', max_attempts => 1);
     UPDATE graphile_worker._private_jobs SET attempts = max_attempts;
+    INSERT INTO signed_inbox (kind, device_id, received_at, body)
+    VALUES ('receipts', 'gone', now() - interval '1 hour', '{"receipts": []}');
     UPDATE device_certificates SET expires_at = now() + interval '1 day'`);
   expect(await faults()).toEqual({
     processes: 'warning',
     ingest: 'warning',
     jobs: 'warning',
+    signatures: 'warning',
     'device-certificates': 'warning',
   });
 

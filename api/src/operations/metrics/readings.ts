@@ -2,6 +2,7 @@ import { X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { databaseState } from '@sublet/schemas/http/system';
 import { Counter, Gauge, Registry } from 'prom-client';
+import { receiptsByResult } from '../../evidence/receipts/job.ts';
 import type { Ingest } from '../../metering/ingest/ingest.ts';
 import { pkiFiles } from '../../pki/files.ts';
 import { linkTo } from '../../platform/database-link.ts';
@@ -10,6 +11,7 @@ import type { Services } from '../../platform/services.ts';
 import type { StoredFigures } from './stored-figures.ts';
 
 const PRESENCES = ['online', 'sleeping', 'offline', 'never'];
+const SIGNED_KINDS = ['receipts', 'attestation'];
 
 type Sample = [labels: Record<string, string>, value: number];
 
@@ -64,6 +66,10 @@ export function readProcess(readings: Readings, { config, health, broker }: Serv
     'Failed rounds of background work.',
     by('loop', failuresByLoop),
   );
+  if (config.roles.includes('jobs')) {
+    const results = by('result', Object.entries(receiptsByResult));
+    readings.add('receipts_total', 'Receipts that were checked.', results);
+  }
 }
 
 export function readIngest(readings: Readings, ingest: Ingest): void {
@@ -91,6 +97,14 @@ export function readStored(readings: Readings, stored: StoredFigures): void {
     'desired_outbox',
     'Devices whose state is yet to be published.',
     stored.desiredOutbox,
+  );
+  readings.add(
+    'signed_inbox',
+    'Reports whose receipts or attestation are yet to be checked.',
+    SIGNED_KINDS.map((kind) => [
+      { kind },
+      stored.signed.find((row) => row.kind === kind)?.count ?? 0,
+    ]),
   );
   readings.add('jobs', 'Jobs in the queue.', by('state', Object.entries(jobs)));
   readings.add('jobs_oldest_queued_seconds', 'The longest wait of a due job.', oldestQueuedSeconds);

@@ -25,6 +25,8 @@ async function readFigures(db: Database) {
   const presence = await sql<{ presence: string; count: number }>`
     SELECT presence, count(*)::int FROM device_presence JOIN devices ON devices.id = device_id
     WHERE archived_at IS NULL GROUP BY presence`.execute(db);
+  const signed = await sql<{ kind: string; count: number }>`
+    SELECT kind, count(*)::int FROM signed_inbox GROUP BY kind`.execute(db);
   const counts = await db
     .selectFrom('retention')
     .select([
@@ -35,7 +37,12 @@ async function readFigures(db: Database) {
       firstDeviceExpiry.as('firstDeviceExpiry'),
     ])
     .executeTakeFirstOrThrow();
-  return { ...counts, presence: presence.rows, jobs: await readJobFigures(db) };
+  return {
+    ...counts,
+    presence: presence.rows,
+    signed: signed.rows,
+    jobs: await readJobFigures(db),
+  };
 }
 
 export type StoredFigures = Awaited<ReturnType<typeof readFigures>>;
