@@ -57,10 +57,10 @@ FROM (
 GROUP BY month, task_id, tier_id, device_id;
 
 -- The journal's rows so far are counted above, and keep a null epoch. These defaults are for
--- processes of the version before, which go on writing during a rolling upgrade.
+-- a process of the version before that was left running.
 ALTER TABLE usage_journal ALTER epoch SET DEFAULT '', ALTER seq SET DEFAULT 0;
 
--- A trigger, so that no tick is missed when one of those processes folds the journal.
+-- A trigger, so that no tick is missed when such a process folds the journal.
 CREATE FUNCTION fold_usage_by_epoch() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
   INSERT INTO usage_by_epoch_folded AS stored

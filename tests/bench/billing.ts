@@ -47,6 +47,11 @@ async function addUsage(db: Database, since: Date): Promise<void> {
     SELECT day, 'default', task_id, tier_id, running_totals(day, sum(ticks[24])::bigint),
       running_totals(day, 0)
     FROM usage_folded GROUP BY day, task_id, tier_id`.execute(db);
+  await sql`
+    INSERT INTO usage_by_epoch_folded (month, task_id, tier_id, device_id, epoch, ticks, seq)
+    SELECT date_trunc('month', day::timestamp), task_id, tier_id, device_id, left(md5(device_id), 16),
+      sum(ticks[24]), max(day - date '2020-01-01')
+    FROM usage_folded GROUP BY 1, 2, 3, 4`.execute(db);
   await sql`ANALYZE`.execute(db);
 }
 

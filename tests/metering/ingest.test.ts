@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { sql } from 'kysely';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startApp } from '../support/app.ts';
+import { expectEpochsToSumToDevices } from './by-epoch.ts';
 import { addDevice, addTasks, ALL_TIME, countedTicks, report } from './fixture.ts';
 
 let app;
@@ -98,7 +99,9 @@ test('any mix of faults ends with counted plus held equal to what was reported',
     decision: 'accept',
     cause: 'exceeds_span',
   });
+  await expectEpochsToSumToDevices(app.db);
   await foldJournals(app.db);
+  await expectEpochsToSumToDevices(app.db);
   expect(accepted.ticks).toBe(String(heldInAll));
   expect(await countedTicks(app, 'groupBy=tenant')).toBe(before + heldInAll);
   expect(await countedTicks(app, 'groupBy=device')).toBe(before + heldInAll);

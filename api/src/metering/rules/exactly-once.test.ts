@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { arrivals, highestTotal, TASKS } from './history.fixture.ts';
+import { groupByEpoch, usageByHour } from './hourly-totals.ts';
 import { countedTicks, holdsOf, ledgerWith, NOON_MS, placed } from './ledger.fixture.ts';
 
 const RUNS = { seed: 20_270_115, numRuns: 300 };
@@ -62,6 +63,33 @@ test('reviews at any moment, even repeated, never bill a tick twice', () => {
     for (const task of TASKS) {
       const unbilled = ticksOf(holdsOf(ledger), task) + ticksOf(ledger.unbilled, task);
       expect(countedTicks(ledger, task) + unbilled).toBe(highestTotal(arrived, task));
+    }
+  });
+  fc.assert(property, RUNS);
+});
+
+test("each epoch's usage is the total that the report with its seq gave", () => {
+  const property = fc.property(anyHistory, fc.boolean(), (arrived, reviewsAtOnce) => {
+    const ledger = newLedger();
+    const acceptAll = () => holdsOf(ledger).forEach((hold) => ledger.review(hold, 'accept'));
+    for (const { report, receivedAtMs } of arrived) {
+      ledger.takeReport(report, receivedAtMs);
+      if (reviewsAtOnce) acceptAll();
+    }
+    acceptAll();
+
+    const journal = groupByEpoch(ledger.usage).flatMap(usageByHour);
+    for (const task of TASKS) expect(ticksOf(journal, task)).toBe(countedTicks(ledger, task));
+    for (const epoch of ledger.changedEpochs.keys()) {
+      const reports = arrived.filter(({ report }) => report.epoch === epoch);
+      for (const task of TASKS) {
+        const rows = journal.filter((row) => row.epoch === epoch && row.task === task);
+        expect(ticksOf(rows, task)).toBe(highestTotal(reports, task));
+
+        const lastSeq = Math.max(...rows.map(({ seq }) => seq));
+        const last = reports.find(({ report }) => report.seq === lastSeq);
+        expect(ticksOf(last?.report.tasks ?? [], task)).toBe(ticksOf(rows, task));
+      }
     }
   });
   fc.assert(property, RUNS);

@@ -32,7 +32,7 @@ export function groupByEpoch(counted: readonly CountedUsage[]): (readonly Counte
   return [...groups.values()];
 }
 
-/** One device's usage, summed by epoch and UTC hour: many reports make few rows. */
+/** One device's usage in one epoch, summed by UTC hour: many reports make few rows. */
 export function usageByHour(counted: readonly CountedUsage[]): HourOfUsage[] {
   const hours = new Map<number, HourOfUsage[]>();
   const all: HourOfUsage[] = [];
@@ -41,9 +41,7 @@ export function usageByHour(counted: readonly CountedUsage[]): HourOfUsage[] {
     for (const share of hourShares(over)) {
       const { hourMs } = share;
       const inHour = hours.get(hourMs) ?? [];
-      let usage = inHour.find(
-        (other) => other.task === task && other.tier === tier && other.epoch === epoch,
-      );
+      let usage = inHour.find((other) => other.task === task && other.tier === tier);
       if (!usage) {
         usage = { hourMs, epoch, seq, task, tier, ticks: 0, preemptedTicks: 0 };
         inHour.push(usage);
