@@ -1,9 +1,9 @@
 import { MINUTE_MS } from '@sublet/schemas/durations';
 import { DEFAULT_MESSAGE_BYTES_PER_HOUR } from '@sublet/schemas/mqtt/data';
 import { sql } from 'kysely';
-import { given, instantIn } from '../metering/store/rows.ts';
 import type { Database } from '../platform/database.ts';
 import { isAnyOf } from '../platform/queries.ts';
+import { given, instantIn } from '../platform/rows.ts';
 import { type Batch, Intake, type Source, sourceKey, tasksIn } from './rules/intake.ts';
 
 /** A device runs a task until it hears that the placement has ended. */

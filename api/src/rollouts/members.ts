@@ -1,7 +1,7 @@
 import type { SkipReason } from '@sublet/schemas/http/rollouts';
 import { type Expression, sql, type SqlBool } from 'kysely';
-import { given } from '../metering/store/rows.ts';
 import { isAnyOf } from '../platform/queries.ts';
+import { given } from '../platform/rows.ts';
 import { reoffer, type Work } from './offers.ts';
 import type { DeviceFacts, Target } from './rules/eligibility.ts';
 

@@ -1,8 +1,8 @@
+import { devicesInWords } from '@sublet/schemas/words';
 import { sql } from 'kysely';
-import { given } from '../metering/store/rows.ts';
 import type { Database } from '../platform/database.ts';
+import { given } from '../platform/rows.ts';
 import type { Member } from './members.ts';
-import { devicesInWords } from './rules/wording.ts';
 
 const NAMED_TASKS = 10;
 

@@ -1,9 +1,20 @@
 import { sql } from 'kysely';
 import type { Database, Tables } from '../platform/database.ts';
 import { isAnyOf } from '../platform/queries.ts';
+import { given } from '../platform/rows.ts';
 
 /** A task's secrets as one device was last sent them. */
 export type Sent = Omit<Tables['sealed_secrets'], 'after_event_id'>;
+
+const COLUMNS = {
+  device_id: 'text',
+  task_id: 'text',
+  serial: 'text',
+  point: 'text',
+  sealed: 'text',
+  secret_ids: 'bigint[]',
+  versions: 'integer[]',
+};
 
 export function keyOf(deviceId: string, task: string): string {
   return `${deviceId}/${task}`;
@@ -37,9 +48,7 @@ async function store(db: Database, rows: Sent[]): Promise<void> {
       secret_ids, versions, (
         SELECT coalesce(max(id), 0) FROM device_events
         WHERE kind = 'secrets_refused' AND device_id = given.device_id AND task_id = given.task_id)
-    FROM json_to_recordset(${JSON.stringify(asText)}) AS given (
-      device_id text, task_id text, serial text, point text, sealed text,
-      secret_ids bigint[], versions integer[])
+    FROM ${given(asText, COLUMNS)}
     ON CONFLICT (device_id, task_id) DO UPDATE SET
       serial = excluded.serial, point = excluded.point, sealed = excluded.sealed,
       secret_ids = excluded.secret_ids, versions = excluded.versions,

@@ -6,6 +6,7 @@ import { sql } from 'kysely';
 import { raiseDesiredVersions } from '../../fleet/devices/locks.ts';
 import type { Database } from '../../platform/database.ts';
 import { isAnyOf } from '../../platform/queries.ts';
+import { given } from '../../platform/rows.ts';
 
 export interface WantedChange {
   deviceId: string;
@@ -25,7 +26,7 @@ export async function queueChanges(
   await sql`
     INSERT INTO connection_changes (device_id, setting, value, sealed_password, state, requested_at)
     SELECT "deviceId", ${setting}, value, ${sealedPassword ?? null}, 'pending', ${now}
-    FROM json_to_recordset(${JSON.stringify(changes)}) AS wanted ("deviceId" text, value text)
+    FROM ${given(changes, { deviceId: 'text', value: 'text' })}
     ON CONFLICT (device_id, setting) DO UPDATE SET
       value = excluded.value, sealed_password = excluded.sealed_password, state = 'pending',
       first_revision = NULL, revision = NULL, requested_at = excluded.requested_at,

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
+import { given } from '../../platform/rows.ts';
 import { holdFleets } from '../fleets/fleets.ts';
 import { holdStandingPlacements, updateMembership } from '../standing/membership.ts';
 import { idsOf, raiseDesiredVersions } from './locks.ts';
@@ -20,12 +21,12 @@ export async function insertDevices<Device extends NewDevice>(
 ): Promise<Device[]> {
   await holdStandingPlacements(db);
   await holdFleets(db, [...new Set(devices.map((device) => device.fleet))]);
+  const columns = { id: 'text', name: 'text', fleet: 'text', tags: 'text[]', simulated: 'boolean' };
   // In id order, so that two imports with ids in common wait for each other without deadlock.
   const { rows } = await sql<{ id: string }>`
     INSERT INTO devices (id, name, fleet_id, tags, simulated, enrolled_at)
     SELECT id, name, fleet, tags, simulated, ${now}
-    FROM json_to_recordset(${JSON.stringify(devices)})
-      AS given (id text, name text, fleet text, tags text[], simulated boolean)
+    FROM ${given<NewDevice>(devices, columns)}
     ORDER BY id
     ON CONFLICT DO NOTHING
     RETURNING id`.execute(db);

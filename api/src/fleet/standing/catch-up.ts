@@ -6,6 +6,7 @@ import { Problem } from '../../platform/http/problem.ts';
 import { announce } from '../../platform/live.ts';
 import { isAnyOf } from '../../platform/queries.ts';
 import { repeat } from '../../platform/repeat.ts';
+import { given } from '../../platform/rows.ts';
 import type { Running, Services } from '../../platform/services.ts';
 import { idsOf, lockDevices } from '../devices/locks.ts';
 import { changeToDevices } from '../devices/selection.ts';
@@ -68,7 +69,7 @@ async function catchUp(db: Database, standing: Standing, now: Date): Promise<voi
   const refused = news.filter(({ refusal }) => refusal !== undefined);
   await sql`
     UPDATE standing_devices SET refusal = given.refusal
-    FROM json_to_recordset(${JSON.stringify(refused)}) AS given (id text, refusal text)
+    FROM ${given<{ id: string; refusal?: string }>(refused, { id: 'text', refusal: 'text' })}
     WHERE standing_id = ${id} AND device_id = given.id`.execute(db);
 
   const deviceIds = idsOf(news.filter(({ refusal }) => refusal === undefined));

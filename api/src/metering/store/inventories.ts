@@ -3,8 +3,8 @@ import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { announce } from '../../platform/live.ts';
 import { isAnyOf } from '../../platform/queries.ts';
+import { given, instantIn } from '../../platform/rows.ts';
 import type { Ledger } from '../rules/ledger.ts';
-import { given, instantIn } from './rows.ts';
 
 export type ReportedInventory = NonNullable<Ledger['inventory']> & { deviceId: string };
 

@@ -1,12 +1,12 @@
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
+import { given, instantIn } from '../../platform/rows.ts';
 import type { UnbilledTicks } from '../rules/ledger.ts';
 import { SLICE_SLACK_MS } from '../rules/limits.ts';
 import type { TimelineEvent } from '../rules/timeline.ts';
 import { Columns } from './columns.ts';
 import { type ReportedInventory, saveInventories } from './inventories.ts';
 import type { OpenLedger } from './open-ledgers.ts';
-import { given, instantIn } from './rows.ts';
 
 type OfDevice<Row> = Row & { deviceId: string };
 type MarkRow = ReturnType<typeof marksNearHolds>[number];

@@ -1,9 +1,9 @@
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { announce } from '../../platform/live.ts';
+import { given } from '../../platform/rows.ts';
 import type { Refusal } from '../rules/ledger.ts';
 import { storableText } from '../rules/timeline.ts';
-import { given } from './rows.ts';
 
 export interface RefusedMessage extends Refusal {
   deviceId: string;

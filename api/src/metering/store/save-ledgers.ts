@@ -2,11 +2,11 @@ import type { LiveTopic } from '@sublet/schemas/http/common';
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { announce } from '../../platform/live.ts';
+import { instantIn } from '../../platform/rows.ts';
 import { Columns } from './columns.ts';
 import { JournalEntries } from './journals.ts';
 import type { OpenLedger } from './open-ledgers.ts';
 import { RareWrites } from './rare-writes.ts';
-import { instantIn } from './rows.ts';
 
 /**
  * All that one transaction's ledgers have to write. A ledger is turned into text as it is added:

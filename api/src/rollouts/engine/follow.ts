@@ -3,9 +3,9 @@
 
 import { sql } from 'kysely';
 import { idsOf } from '../../fleet/devices/locks.ts';
-import { given } from '../../metering/store/rows.ts';
 import { announce } from '../../platform/live.ts';
 import { isAnyOf } from '../../platform/queries.ts';
+import { given } from '../../platform/rows.ts';
 import { factColumns, factTables, isReachable, targetsById } from '../facts.ts';
 import type { Work } from '../offers.ts';
 import { UNDER_WAY } from '../rules/counts.ts';

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import { given } from '../../metering/store/rows.ts';
 import { announce } from '../../platform/live.ts';
+import { given } from '../../platform/rows.ts';
 import type { Work } from '../offers.ts';
 
 export interface Entry {

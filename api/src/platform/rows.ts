@@ -2,7 +2,7 @@ import { type RawBuilder, sql } from 'kysely';
 
 /**
  * Many rows as one parameter, to be selected from as `given`. The keys of `columns` are the rows'
- * property names, and its values their SQL types.
+ * property names, and its values their SQL types. Ingest's busiest tables use `Columns` instead.
  */
 export function given<Row extends object>(
   rows: readonly Row[],
