@@ -4,6 +4,7 @@ import { accessRoutes } from './access/routes.ts';
 import { alertRoutes } from './alerts/routes.ts';
 import { billingRoutes } from './billing/routes.ts';
 import { controlRoutes } from './control/routes.ts';
+import { evidenceRoutes } from './evidence/routes.ts';
 import { fleetRoutes } from './fleet/routes.ts';
 import { messageRoutes } from './messages/routes.ts';
 import { meteringRoutes } from './metering/routes.ts';
@@ -42,6 +43,7 @@ export const routes: Route[] = [
   ...meteringRoutes,
   ...pricingRoutes,
   ...billingRoutes,
+  ...evidenceRoutes,
   ...controlRoutes,
   ...programRoutes,
   ...secretRoutes,

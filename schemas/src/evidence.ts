@@ -9,6 +9,7 @@ import { invoiceDocument, party } from './http/invoice-document.ts';
 import { invoiceKind } from './http/invoices.ts';
 import { price, terms } from './http/prices.ts';
 import { month } from './months.ts';
+import { deviceToken } from './mqtt/report.ts';
 import { sha256, signature } from './mqtt/signed.ts';
 
 export const EVIDENCE_FORMAT = 'sublet evidence 1';
@@ -84,7 +85,7 @@ export type Basis = z.infer<typeof basis>;
 
 const usageRow = z.strictObject({
   device: word,
-  epoch: z.union([word, z.literal(UNKNOWN_EPOCH)]),
+  epoch: z.union([deviceToken, z.literal(UNKNOWN_EPOCH)]),
   task: word,
   tier: word,
   /** By the id of the line that bills them. Negative on a line that takes them off. */
@@ -107,7 +108,7 @@ export type UnaccountedRow = z.infer<typeof unaccountedRow>;
 
 const receipt = z.strictObject({
   device: word,
-  epoch: word,
+  epoch: deviceToken,
   seq: whole,
   time: whole,
   task: word,

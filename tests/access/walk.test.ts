@@ -254,6 +254,8 @@ const whoMay = {
   'POST /invoices/{id}/mail': MANUFACTURER,
 
   'GET /invoices/{id}/pdf': [...MANUFACTURER, 'tenant'],
+  'GET /invoices/{id}/evidence': BOTH_PARTIES,
+  'GET /invoices/{id}/proof': BOTH_PARTIES,
   'GET /invoices.csv': [...MANUFACTURER, 'tenant'],
   'GET /invoices/focus.csv': [...MANUFACTURER, 'tenant'],
 

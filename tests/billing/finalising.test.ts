@@ -110,6 +110,11 @@ test('the database itself refuses to change a final invoice', async () => {
     `UPDATE invoice_ticks SET ticks = '{1}'`,
     'DELETE FROM invoice_ticks',
     `INSERT INTO invoice_ticks SELECT id, 'x', 'x', 'x', '{1}', '{1}' FROM invoices`,
+    `UPDATE invoices SET basis = NULL`,
+    'UPDATE invoice_epochs SET ticks = 1',
+    'DELETE FROM invoice_epochs',
+    'TRUNCATE invoice_epochs',
+    `INSERT INTO invoice_epochs SELECT id, 'x', 'x', 'x', 'x', 'x', 1, 1 FROM invoices`,
   ]) {
     await expect(attempt(statement), statement).rejects.toThrow('cannot be changed');
   }

@@ -1,6 +1,7 @@
+import type { Basis } from '@sublet/schemas/evidence';
 import type { InvoiceDocument } from '@sublet/schemas/http/invoice-document';
 import type { Generated, JSONColumnType } from 'kysely';
-import type { FrozenRating } from './rules/account.ts';
+import type { FrozenRating } from './rules/frozen.ts';
 
 interface PostalDetails {
   address: string | null;
@@ -45,6 +46,7 @@ declare module '../platform/database.ts' {
       due_at: Date | null;
       document: JSONColumnType<InvoiceDocument>;
       rating: JSONColumnType<FrozenRating | null, string | null, string | null>;
+      basis: JSONColumnType<Basis | null, string | null, string | null>;
       voided_at: Date | null;
       void_reason: string | null;
     };

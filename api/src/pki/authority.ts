@@ -6,6 +6,7 @@ import { pkiFiles, writeAtomically } from './files.ts';
 import { loadIssuer } from './issuer.ts';
 import { generateKeys, publicKeyIn } from './keys.ts';
 import { buildRevocationList, type Revocation } from './revocation-list.ts';
+import { issueSealer, type Sealer } from './sealer.ts';
 import { loadSecrets, type Secrets } from './secrets.ts';
 import { x509 } from './x509.ts';
 
@@ -33,6 +34,7 @@ export interface Authority {
   secrets: Secrets;
   /** Rejects with `InvalidCsrError` when the CSR is at fault. */
   issueDeviceCertificate(request: CertificateRequest): Promise<IssuedCertificate>;
+  issueSealer(now: Date): Sealer;
   signRevocationList(entries: readonly Revocation[], now: Date): string;
   /** Signs a list and gives it. If a broker shares the folder, its `crl.pem` is replaced too. */
   writeRevocationList(entries: readonly Revocation[], now: Date): Promise<string>;
@@ -62,6 +64,8 @@ export async function loadAuthority(dir: string): Promise<Authority> {
       const subject = { commonName: deviceId, publicKey, extensions, now, lifetimeMs };
       return { ...issueCertificate(issuer, subject), keyPem };
     },
+
+    issueSealer: (now) => issueSealer(issuer, now),
 
     signRevocationList: (entries, now) => buildRevocationList(issuer, entries, now),
 

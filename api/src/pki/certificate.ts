@@ -27,7 +27,7 @@ const COMMON_NAME = '2.5.4.3';
 /** The extensions of a certificate that serves one purpose and can sign no other. */
 export function leafExtensions(
   issuer: Issuer,
-  purpose: x509.ExtendedKeyUsage,
+  purpose: x509.ExtendedKeyUsageType,
   ...others: x509.Extension[]
 ): asn.Extension[] {
   return [

@@ -59,8 +59,8 @@ export async function creditLine(
     plan: null,
     corrects: [number],
   };
-  const basis = { creditsId: invoiceId };
-  const note = await issue(db, { tenantId: tenant, month, currency, document, basis }, now);
+  const origin = { creditsId: invoiceId };
+  const note = await issue(db, { tenantId: tenant, month, currency, document, origin }, now);
   await queueDocumentMail(db, note.id);
   if (invoice.state !== 'paid') await emitInvoiceEvent(db, 'invoice.paid', invoiceId, now);
   return note;

@@ -1,8 +1,9 @@
 import { DAY_MS } from '@sublet/schemas/durations';
+import type { Basis } from '@sublet/schemas/evidence';
 import type { InvoiceDocument } from '@sublet/schemas/http/invoice-document';
 import type { Finalised } from '@sublet/schemas/http/month-end';
 import type { Database } from '../../platform/database.ts';
-import type { FrozenRating } from '../rules/account.ts';
+import type { FrozenRating } from '../rules/frozen.ts';
 import type { DocumentKind } from '../tables.ts';
 import { emitInvoiceEvent } from './events.ts';
 
@@ -14,7 +15,7 @@ export interface Issuance {
   currency: string;
   document: InvoiceDocument;
   /** A month's own document has a rating; a credit note for a line names its invoice. */
-  basis: { rating: FrozenRating } | { creditsId: string };
+  origin: { rating: FrozenRating; basis: Basis } | { creditsId: string };
 }
 
 async function takeNumber(db: Database, kind: DocumentKind): Promise<string> {
@@ -33,7 +34,7 @@ function dueAt(issuedAt: Date, termsDays: number): Date {
 
 /** Numbers and stores a document, in a transaction that has locked the books. */
 export async function issue(db: Database, issuance: Issuance, now: Date): Promise<Finalised> {
-  const { tenantId, month, currency, document, basis } = issuance;
+  const { tenantId, month, currency, document, origin } = issuance;
   const kind = document.total.startsWith('-') ? 'credit_note' : 'invoice';
 
   const issued = await db
@@ -43,7 +44,7 @@ export async function issue(db: Database, issuance: Issuance, now: Date): Promis
       number: await takeNumber(db, kind),
       tenant_id: tenantId,
       month,
-      credits_id: 'creditsId' in basis ? basis.creditsId : null,
+      credits_id: 'creditsId' in origin ? origin.creditsId : null,
       plan_id: document.plan?.id ?? null,
       currency,
       subtotal: document.subtotal,
@@ -51,7 +52,8 @@ export async function issue(db: Database, issuance: Issuance, now: Date): Promis
       issued_at: now,
       due_at: kind === 'invoice' ? dueAt(now, document.paymentTermsDays) : null,
       document: JSON.stringify(document),
-      rating: 'rating' in basis ? JSON.stringify(basis.rating) : null,
+      rating: 'rating' in origin ? JSON.stringify(origin.rating) : null,
+      basis: 'basis' in origin ? JSON.stringify(origin.basis) : null,
     })
     .returning(['id', 'kind', 'number', 'total'])
     .executeTakeFirstOrThrow();

@@ -54,14 +54,14 @@ export async function finalise(
 
   const [books] = await readAllBooks(db, tenant, month, now);
   if (!books) throw unknownReference('tenant', tenant);
-  const { statement, plan, rating, corrects, unpricedTiers } = draftBill(books, month, now);
+  const { statement, plan, rating, basis, corrects, unpricedTiers } = draftBill(books, month, now);
   const unpriced = unpricedWarning(unpricedTiers);
   if (unpriced) throw conflict('month', unpriced.message);
 
   const notes = [...(await replacementNotes(db, tenant, month)), ...statement.notes];
   const document = { ...statement, ...(await readParties(db, tenant)), notes, plan, corrects };
   const { currency } = books.account;
-  const issuance = { tenantId: tenant, month, currency, document, basis: { rating } };
+  const issuance = { tenantId: tenant, month, currency, document, origin: { rating, basis } };
   const invoice = await issue(db, issuance, now);
   await freezeTicks(db, { id: invoice.id, tenantId: tenant, lines: statement.lines });
   await queueDocumentMail(db, invoice.id);

@@ -1,9 +1,9 @@
 import type { BillLine } from '@sublet/schemas/http/bills';
-import type { Terms } from '@sublet/schemas/http/prices';
 import { minorDigits } from '@sublet/schemas/money';
 import { endOfMonth, startOfMonth } from '@sublet/schemas/months';
 import { type Exact, ZERO } from '../../pricing/rules/exact.ts';
 import { nearestPrice, type PlanHistory, termsIn } from '../../pricing/rules/plans.ts';
+import type { FrozenRating } from './frozen.ts';
 import { type Quantities, rateMonth, type Tariff, unpricedTiers } from './rating.ts';
 import type { Tax } from './statement.ts';
 
@@ -30,14 +30,6 @@ export interface Measure {
   charge: string;
   quantity: Exact;
   preemptedTicks: bigint;
-}
-
-/** Stored with an invoice, to rate its month again. A change to this shape needs a migration. */
-export interface FrozenRating {
-  terms: Terms;
-  tax: Tax;
-  /** Exact ratios by meter. Nothing can be placed in an invoiced month, so they stay true. */
-  reserved: Record<string, string>;
 }
 
 /** A month's own invoice or credit note that is not void. */

@@ -1,9 +1,9 @@
+import type { Basis } from '@sublet/schemas/evidence';
 import type { Statement } from '@sublet/schemas/http/bills';
 import { addMonths, monthOf } from '@sublet/schemas/months';
 import { termsIn } from '../../pricing/rules/plans.ts';
 import {
   type Account,
-  type FrozenRating,
   type Issued,
   type Measure,
   ownLines,
@@ -11,8 +11,9 @@ import {
   tariffOf,
   withBorrowedPrices,
 } from './account.ts';
-import { alreadyBilledLines, lateLines } from './corrections.ts';
-import { tierOf, unpricedTiers } from './rating.ts';
+import { correctionLines, lateLines, linesThatBear } from './corrections.ts';
+import { freezeQuantities, type FrozenRating, frozenTariff } from './frozen.ts';
+import { unpricedTiers } from './rating.ts';
 import { statementOf } from './statement.ts';
 
 /** All that one tenant's bill for one month is made from. */
@@ -29,6 +30,8 @@ export interface Draft {
   statement: Statement;
   plan: { id: string; name: string };
   rating: FrozenRating;
+  /** All that its corrections are priced from. */
+  basis: Basis;
   /** Numbers of the invoices whose months it corrects. */
   corrects: string[];
   unpricedTiers: string[];
@@ -50,37 +53,45 @@ function monthsToCorrect({ issued }: Books, month: string, now: Date): Issued[] 
   return carries ? issued.filter((invoice) => invoice.month < month) : [];
 }
 
+function asCorrected(books: Books, { number, month, rating }: Issued, digits: number) {
+  const quantities = quantitiesIn(books, month);
+  const tariff = frozenTariff(rating, month, digits);
+  const { terms } = withBorrowedPrices(tariff, quantities, books.account.plans);
+  return { number, month, rating: { ...rating, terms }, ticks: freezeQuantities(quantities).ticks };
+}
+
+function basisOf(books: Books, month: string, digits: number, now: Date): Basis {
+  const corrected = monthsToCorrect(books, month, now)
+    .map((invoice) => asCorrected(books, invoice, digits))
+    .filter((one) => lateLines(one, books.issued, digits).length > 0);
+  const stood = books.issued.map((invoice) => ({
+    number: invoice.number,
+    month: invoice.month,
+    lines: linesThatBear(invoice.lines, month, corrected),
+  }));
+  return { stood, corrected };
+}
+
 /** The bill for a month that is not invoiced: what finalising it now would freeze. */
 export function draftBill(books: Books, month: string, now: Date): Draft {
-  const { account, issued } = books;
+  const { account } = books;
   const quantities = quantitiesIn(books, month);
   const tariff = withBorrowedPrices(tariffOf(account, month), quantities, account.plans);
   const { terms, digits } = tariff;
 
-  const corrected = monthsToCorrect(books, month, now)
-    .map((invoice) => ({
-      invoice,
-      lines: lateLines(invoice, quantitiesIn(books, invoice.month), books),
-    }))
-    .filter(({ lines }) => lines.length > 0);
+  const basis = basisOf(books, month, digits, now);
   const lines = [
     ...ownLines(account, quantities, tariff),
-    ...alreadyBilledLines(month, issued, digits),
-    ...corrected.flatMap((correction) => correction.lines),
+    ...correctionLines(month, basis, digits),
   ];
-
-  const reserved = [...quantities].filter(([charge]) => tierOf(charge) === undefined);
-  const taxes = [account.tax, ...corrected.map(({ invoice }) => invoice.rating.tax)];
+  const taxes = [account.tax, ...basis.corrected.map(({ rating }) => rating.tax)];
   const statement = statementOf(lines, digits, taxes);
   return {
     statement: { ...statement, notes: [...statement.notes, ...books.notices] },
     plan: termsIn(account.plans, month).plan,
-    rating: {
-      terms,
-      tax: account.tax,
-      reserved: Object.fromEntries(reserved.map(([meter, ratio]) => [meter, ratio.toFraction()])),
-    },
-    corrects: corrected.map(({ invoice }) => invoice.number),
+    rating: { terms, tax: account.tax, reserved: freezeQuantities(quantities).reserved },
+    basis,
+    corrects: basis.corrected.map(({ number }) => number),
     unpricedTiers: unpricedTiers(quantities, terms),
   };
 }

@@ -49,6 +49,10 @@ export function tierOf(charge: string): string | undefined {
   return charge.startsWith(TICKS_PREFIX) ? charge.slice(TICKS_PREFIX.length) : undefined;
 }
 
+export function isTickLine({ kind, meter }: BillLine): boolean {
+  return kind === 'usage' && meter === 'ticks';
+}
+
 interface Metered {
   charge: string;
   meter: Meter;
