@@ -14,6 +14,7 @@ const COMMANDS: Record<string, () => Promise<(program: Command) => void>> = {
   backup: async () => (await import('./commands/backup.ts')).registerBackup,
   restore: async () => (await import('./commands/restore.ts')).registerRestore,
   doctor: async () => (await import('./commands/doctor.ts')).registerDoctor,
+  verify: async () => (await import('./commands/verify.ts')).registerVerify,
   simulate: async () => (await import('./commands/simulate.ts')).registerSimulate,
   provision: async () => (await import('./commands/provision.ts')).registerProvision,
   compile: async () => (await import('./commands/compile.ts')).registerCompile,

@@ -88,7 +88,11 @@ test('installed, it runs the demo and the tools, and writes nothing in its folde
   const invoices = async () => (await api.get('/invoices')).items;
   await expect.poll(invoices, PATIENT).not.toEqual([]);
   expect(await api.get(`/invoices/${(await invoices())[0].id}/pdf`)).toMatch(/^%PDF/);
+  const { id } = (await invoices()).find(({ kind }) => kind === 'invoice');
+  const evidence = await api.get(`/invoices/${id}/evidence`);
+  await writeFile(join(dir, 'evidence.json'), JSON.stringify(evidence));
 
   expect((await stack.stop()).code).toBe(0);
+  expect(await installed('verify', 'evidence.json').ended).toMatchObject({ code: 0 });
   expect(await packageFiles()).toEqual(files);
 }, 600_000);
