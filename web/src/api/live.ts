@@ -85,6 +85,8 @@ const topicsByPath: Record<string, string[] | undefined> = {
   '/tasks/{id}/messages/series': [],
   '/tasks/{id}/message-webhook': [],
   '/tasks/{id}/message-quota': ['fleet'],
+  // Going through a large invoice's usage is slow, so it waits for a cause.
+  '/invoices/{id}/proof': ['receipts', 'billing'],
   '/fleets/{id}/energy': ['fleet', 'repricing'],
   '/tenants/{id}/energy': ['fleet', 'repricing'],
 };

@@ -5,6 +5,9 @@ import { type IssuedDocument, readIssued } from '../pdf/issued.ts';
 import { asksForPayment, dateInWords, money, nameOf } from '../pdf/wording.ts';
 import { toCompany, toTenant } from './recipients.ts';
 
+const WHERE_EVIDENCE_IS =
+  'Its page in the dashboard has an evidence file, with which you can check the billed usage.';
+
 /** How to pay, for the end of a mail that asks for money. */
 export function paymentParagraphs({ number, document }: IssuedDocument): string[] {
   const reference = `Please give ${number} as the reference of your payment.`;
@@ -37,6 +40,7 @@ export async function queueDocumentMail(db: Database, invoiceId: string, copy = 
     paragraphs: [
       `${title} to ${buyer.name ?? issued.tenant_id}, for ${monthInWords(issued.month)}, is attached.`,
       ...whatItAsks(issued),
+      ...(issued.credits_id === null ? [WHERE_EVIDENCE_IS] : []),
     ],
   });
 }

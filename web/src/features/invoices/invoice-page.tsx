@@ -13,6 +13,7 @@ import { Facts, Panel } from '../../ui/panel.tsx';
 import { whyNot } from './allowed.ts';
 import { CreditNotesPanel } from './credit-notes.tsx';
 import { DisputesPanel } from './disputes.tsx';
+import { EvidencePanel } from './evidence-panel.tsx';
 import { InvoiceDocument } from './invoice-document.tsx';
 import { Day, InvoiceLink, InvoiceState, isOwed, kinds } from './invoice-state.tsx';
 import classes from './invoice.module.css';
@@ -108,6 +109,7 @@ function InvoiceView({ invoice }: { invoice: Invoice }) {
       <div className={classes.layout}>
         <div className={classes.stack}>
           <InvoiceDocument invoice={invoice} />
+          <EvidencePanel invoice={invoice} />
           <DisputesPanel invoice={invoice} />
         </div>
         <div className={classes.stack}>
