@@ -10,11 +10,13 @@ import { benchQueries } from './queries.ts';
 import { benchRollout } from './rollout.ts';
 import { benchSecrets } from './secrets.ts';
 import { benchServices } from './services.ts';
+import { benchVerify } from './verify.ts';
 
 const benchmarks = {
   ingest: benchIngest,
   enrol: benchEnrol,
   billing: benchBilling,
+  verify: benchVerify,
   control: benchControl,
   secrets: benchSecrets,
   firmware: benchFirmware,
