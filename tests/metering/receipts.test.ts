@@ -7,7 +7,7 @@ import { startSignedConsumer } from '@sublet/api/metering/signed/consumer';
 import { foldJournals } from '@sublet/api/metering/store/rollups';
 import { loadAuthority } from '@sublet/api/pki/authority';
 import { isSignedBy } from '@sublet/api/pki/statements';
-import { announce } from '@sublet/api/platform/live';
+import { announce, startLiveFeed } from '@sublet/api/platform/live';
 import { DAY_MS, HOUR_MS } from '@sublet/schemas/durations';
 import { receiptStatement } from '@sublet/schemas/mqtt/signed';
 import { sql } from 'kysely';
@@ -242,7 +242,14 @@ describe('while no process has the jobs role', () => {
     await sql`DELETE FROM signed_inbox WHERE kind = 'attestation'`.execute(app.db);
 
     await ingest.stop();
+    const [live, topics] = [startLiveFeed(app.config.databaseUrl, ingest.services.log), []];
+    onTestFinished(live.stop);
+    live.subscribe((topic) => topics.push(topic));
+    // A feed begins by naming every topic.
+    await expect.poll(() => topics.splice(0)).toContain('receipts');
+
     await app.startApi();
+    await expect.poll(() => topics).toContain('receipts');
     expect(await receiptsOf('waits')).toMatchObject([{ seq: '1' }]);
   });
 });

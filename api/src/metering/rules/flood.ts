@@ -1,6 +1,6 @@
 /** A fleet reports at most once a second, and a sleeper adds a birth and a will to each report. */
-export const MESSAGES_PER_SECOND = 10;
-export const BYTES_PER_SECOND = 80 * 1024;
+const MESSAGES_PER_SECOND = 10;
+const BYTES_PER_SECOND = 80 * 1024;
 /** Two weeks of reports by the minute, for firmware that stores them while it is offline. */
 export const BURST_MESSAGES = 20_000;
 /** So that a device which comes back with its allowance spent is not cut off for its greeting. */
