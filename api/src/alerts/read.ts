@@ -1,7 +1,6 @@
 import type { Alert, AlertQuery } from '@sublet/schemas/http/alerts';
-import { positionKey } from '../billing/invoices/position.ts';
 import type { Database } from '../platform/database.ts';
-import { readCursor, toPage } from '../platform/http/paging.ts';
+import { pageNewestFirst } from '../platform/http/paging.ts';
 import { instantOrNull } from '../platform/queries.ts';
 import { temperaments } from './rules/kinds.ts';
 import { isSilenced } from './rules/lifecycle.ts';
@@ -34,21 +33,11 @@ export function openedAlerts(db: Database) {
 }
 
 export async function listAlerts(db: Database, query: AlertQuery, now: Date) {
-  const { state, kind, limit } = query;
-  const before = readCursor(query.cursor, positionKey);
+  const { state, kind } = query;
   let alerts = openedAlerts(db);
   if (state) alerts = alerts.where('resolved_at', state === 'open' ? 'is' : 'is not', null);
   if (kind) alerts = alerts.where('kind', '=', kind);
-  if (before) alerts = alerts.where('position', '<', before);
-
-  const rows = await alerts
-    .orderBy('position', 'desc')
-    .limit(limit + 1)
-    .execute();
-  return toPage(rows, limit, {
-    keyOf: (row) => row.position,
-    present: (row) => presentAlert(row, now),
-  });
+  return pageNewestFirst(alerts, query, (row) => presentAlert(row, now));
 }
 
 export async function readRecipients(db: Database): Promise<string[]> {

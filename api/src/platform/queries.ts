@@ -1,4 +1,4 @@
-import { id } from '@sublet/schemas/ids';
+import { deviceId, id } from '@sublet/schemas/ids';
 import { type RawBuilder, sql, type SqlBool } from 'kysely';
 import { z } from 'zod';
 import { conflict, invalidField, type Problem } from './http/problem.ts';
@@ -7,6 +7,7 @@ import { conflict, invalidField, type Problem } from './http/problem.ts';
 export type TenantScope = string | null;
 
 export const idParams = z.object({ id });
+export const deviceParams = z.object({ id: deviceId });
 
 export function withinScope(tenantColumn: string, scope: TenantScope): RawBuilder<SqlBool> {
   return scope === null ? sql`true` : sql`${sql.ref(tenantColumn)} = ${scope}`;
@@ -26,6 +27,11 @@ export function isAnyOf(column: string, values: readonly string[]): RawBuilder<S
 /** A LIKE pattern in which the text's own `%` and `_` match only themselves. */
 export function containing(text: string): string {
   return `%${text.replace(/[\\%_]/g, '\\$&')}%`;
+}
+
+export function idOrNameContains(text: string): RawBuilder<SqlBool> {
+  const pattern = containing(text);
+  return sql`(id ILIKE ${pattern} OR name ILIKE ${pattern})`;
 }
 
 export function unknownReference(kind: string, unknownId: string): Problem {

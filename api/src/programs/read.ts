@@ -7,7 +7,7 @@ import type {
 import { type InferResult, sql } from 'kysely';
 import { countOpenPlacements } from '../fleet/placements/steps.ts';
 import type { Database } from '../platform/database.ts';
-import { pageNewestFirst } from '../platform/http/paging.ts';
+import { countRows, pageNewestFirst } from '../platform/http/paging.ts';
 import { notFound, Problem } from '../platform/http/problem.ts';
 import { instantOrNull, type TenantScope, withinScope } from '../platform/queries.ts';
 import { isLeftOut } from './left-out.ts';
@@ -114,9 +114,7 @@ export async function listPrograms(db: Database, scope: TenantScope, query: Prog
   if (query.tenant) matching = matching.where('tenant_id', '=', query.tenant);
   if (query.task) matching = matching.where('tasks.id', '=', query.task);
 
-  const { total } = await matching
-    .select(sql<number>`count(*)::int`.as('total'))
-    .executeTakeFirstOrThrow();
+  const total = await countRows(matching);
 
   const page = await pageNewestFirst(
     withDetails(matching),

@@ -1,15 +1,13 @@
+import type { PageQuery } from '@sublet/schemas/http/common';
 import type { FleetRelease, Rollout, RolloutQuery } from '@sublet/schemas/http/rollouts';
 import { sql } from 'kysely';
-import { positionKey } from '../billing/invoices/position.ts';
 import type { Database } from '../platform/database.ts';
-import { readCursor, toPage } from '../platform/http/paging.ts';
+import { pageNewestFirst } from '../platform/http/paging.ts';
 import { notFound } from '../platform/http/problem.ts';
 import { instantOrNull } from '../platform/queries.ts';
 import { countsOf } from './rules/counts.ts';
 import { actionsOf } from './rules/course.ts';
 import type { RolloutRow, Tally } from './tables.ts';
-
-type Page = Pick<RolloutQuery, 'cursor' | 'limit'>;
 
 export function releaseNamedBy(column: string) {
   return sql<Rollout['release']>`(
@@ -80,38 +78,32 @@ export function readTallies(db: Database, id: string): Promise<Tally[]> {
 }
 
 export async function listRollouts(db: Database, query: RolloutQuery) {
-  const { state, fleet, release, limit } = query;
-  const before = readCursor(query.cursor, positionKey);
+  const { state, fleet, release } = query;
   let rollouts = rolloutsInFull(db);
   if (state) rollouts = rollouts.where('state', '=', state);
   if (fleet) rollouts = rollouts.where('fleet_id', '=', fleet);
   if (release) rollouts = rollouts.where('release_id', '=', release);
-  if (before) rollouts = rollouts.where('position', '<', before);
-
-  const rows = await rollouts
-    .orderBy('position', 'desc')
-    .limit(limit + 1)
-    .execute();
-  return toPage(rows, limit, { keyOf: (row) => row.position, present: presentRollout });
+  return pageNewestFirst(rollouts, query, presentRollout);
 }
 
-export async function listHistory(db: Database, id: string, { cursor, limit }: Page) {
+export async function listHistory(db: Database, id: string, query: PageQuery) {
   await findRollout(db, id);
-  const before = readCursor(cursor, positionKey);
-  let events = db
+  const events = db
     .selectFrom('rollout_events')
-    .select(['id', 'at', 'kind', 'message', 'actor'])
+    .select(['id', 'id as position', 'at', 'kind', 'message', 'actor'])
     .where('rollout_id', '=', id);
-  if (before) events = events.where('id', '<', before);
-
-  const rows = await events
-    .orderBy('id', 'desc')
-    .limit(limit + 1)
-    .execute();
-  return toPage(rows, limit, {
-    keyOf: (row) => row.id,
-    present: (row) => ({ ...row, at: row.at.toISOString() }),
-  });
+  return pageNewestFirst(
+    events,
+    query,
+    (row) => ({
+      id: row.id,
+      at: row.at.toISOString(),
+      kind: row.kind,
+      message: row.message,
+      actor: row.actor,
+    }),
+    'id',
+  );
 }
 
 export async function readFleetRelease(db: Database, fleet: string): Promise<FleetRelease> {

@@ -1,8 +1,8 @@
-import { wholeDecimal } from '@sublet/schemas/http/common';
+import type { PageQuery } from '@sublet/schemas/http/common';
 import type { WebhookDelivery } from '@sublet/schemas/http/webhooks';
 import type { Selectable } from 'kysely';
 import type { Database, Tables } from '../platform/database.ts';
-import { readCursor, toPage } from '../platform/http/paging.ts';
+import { pageNewestFirst } from '../platform/http/paging.ts';
 import { notFound } from '../platform/http/problem.ts';
 import { instantOrNull } from '../platform/queries.ts';
 import { queueDelivery, scheduleDelivery } from './emit.ts';
@@ -24,24 +24,10 @@ function present(row: Selectable<Tables['webhook_deliveries']>): WebhookDelivery
   };
 }
 
-export async function listDeliveries(
-  db: Database,
-  webhookId: string,
-  { limit, cursor }: { limit: number; cursor?: string | undefined },
-) {
+export async function listDeliveries(db: Database, webhookId: string, query: PageQuery) {
   await getWebhook(db, webhookId);
-  const before = readCursor(cursor, wholeDecimal.max(18));
-  let deliveries = db
-    .selectFrom('webhook_deliveries')
-    .selectAll()
-    .where('webhook_id', '=', webhookId);
-  if (before) deliveries = deliveries.where('position', '<', before);
-
-  const rows = await deliveries
-    .orderBy('position', 'desc')
-    .limit(limit + 1)
-    .execute();
-  return toPage(rows, limit, { keyOf: (row) => row.position, present });
+  const deliveries = db.selectFrom('webhook_deliveries').selectAll();
+  return pageNewestFirst(deliveries.where('webhook_id', '=', webhookId), query, present);
 }
 
 export async function sendTest(db: Database, webhookId: string): Promise<WebhookDelivery> {

@@ -21,12 +21,18 @@ export function textLine(maxLength: number) {
     .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), 'must not contain control characters');
 }
 
+export function wholeBetween(least: number, most: number) {
+  const rule = `must be a whole number from ${least} to ${most}`;
+  return z.int(rule).min(least, rule).max(most, rule);
+}
+
 export const queryFlag = z.enum(['true', 'false']).transform((text) => text === 'true');
 
 export const pageQuery = z.object({
   limit: z.coerce.number().int().min(1).max(1000).default(50),
   cursor: z.string().max(1000).optional().meta({ description: "The last page's `nextCursor`." }),
 });
+export type PageQuery = z.infer<typeof pageQuery>;
 
 export function pageOf<Item extends z.ZodType>(item: Item) {
   return z.object({ items: z.array(item), nextCursor: z.string().nullable() });

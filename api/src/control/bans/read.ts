@@ -1,8 +1,7 @@
 import type { Ban, BanQuery } from '@sublet/schemas/http/bans';
 import { type InferResult, sql } from 'kysely';
-import { z } from 'zod';
 import type { Database } from '../../platform/database.ts';
-import { readCursor, toPage } from '../../platform/http/paging.ts';
+import { pageNewestFirst } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
 import { instantOrNull, type TenantScope, withinScope } from '../../platform/queries.ts';
 
@@ -77,11 +76,9 @@ export async function getBan(db: Database, scope: TenantScope, id: string): Prom
 }
 
 export async function listBans(db: Database, scope: TenantScope, query: BanQuery) {
-  const { inForce, tenant, task, device, limit } = query;
-  const before = readCursor(query.cursor, z.string().regex(/^\d{1,18}$/));
+  const { inForce, tenant, task, device } = query;
 
   let bans = selectBans(db, scope);
-  if (before) bans = bans.where('position', '<', before);
   if (inForce !== undefined) bans = bans.where('lifted_at', inForce ? 'is' : 'is not', null);
   if (tenant) bans = bans.where('bans.tenant_id', '=', tenant);
   if (task) {
@@ -96,12 +93,5 @@ export async function listBans(db: Database, scope: TenantScope, query: BanQuery
     )`);
   }
 
-  const rows = await bans
-    .orderBy('position', 'desc')
-    .limit(limit + 1)
-    .execute();
-  return toPage(rows, limit, {
-    keyOf: (row) => row.position,
-    present: (row) => present(row, scope),
-  });
+  return pageNewestFirst(bans, query, (row) => present(row, scope));
 }

@@ -1,7 +1,7 @@
 import type { RequestQuery, RequestState, TenantRequest } from '@sublet/schemas/http/requests';
 import { type InferResult, sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
-import { pageNewestFirst } from '../../platform/http/paging.ts';
+import { countRows, pageNewestFirst } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
 import { instantOrNull, type TenantScope, withinScope } from '../../platform/queries.ts';
 
@@ -67,10 +67,7 @@ export async function listRequests(db: Database, scope: TenantScope, query: Requ
   if (query.tenant) matching = matching.where('tenant_id', '=', query.tenant);
   if (query.task) matching = matching.where('task_id', '=', query.task);
 
-  const { total } = await matching
-    .clearSelect()
-    .select(sql<number>`count(*)::int`.as('total'))
-    .executeTakeFirstOrThrow();
+  const total = await countRows(matching);
 
   const page = await pageNewestFirst(matching, query, (row) => present(row, scope));
   return { ...page, total };

@@ -1,8 +1,8 @@
+import type { PageQuery } from '@sublet/schemas/http/common';
 import { DEFAULT_FLEET, type Fleet } from '@sublet/schemas/http/fleets';
-import { id as idSchema } from '@sublet/schemas/ids';
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
-import { readCursor, toPage } from '../../platform/http/paging.ts';
+import { pageById } from '../../platform/http/paging.ts';
 import { notFound, Problem } from '../../platform/http/problem.ts';
 import { isAnyOf, unknownReference } from '../../platform/queries.ts';
 
@@ -22,13 +22,8 @@ function present({ created_at, ...row }: Omit<Fleet, 'createdAt'> & { created_at
   return { ...row, createdAt: created_at.toISOString() };
 }
 
-export async function listFleets(db: Database, page: { limit: number; cursor?: string }) {
-  const rows = await selectFleets(db)
-    .where('id', '>', readCursor(page.cursor, idSchema) ?? '')
-    .orderBy('id')
-    .limit(page.limit + 1)
-    .execute();
-  return toPage(rows, page.limit, { keyOf: (row) => row.id, present });
+export function listFleets(db: Database, query: PageQuery) {
+  return pageById(selectFleets(db), query, present);
 }
 
 export async function getFleet(db: Database, id: string): Promise<Fleet> {

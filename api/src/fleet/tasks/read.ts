@@ -1,8 +1,7 @@
 import type { Task, TaskQuery } from '@sublet/schemas/http/tasks';
-import { id as idSchema } from '@sublet/schemas/ids';
 import { type InferResult, sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
-import { readCursor, toPage } from '../../platform/http/paging.ts';
+import { pageById } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
 import {
   containing,
@@ -70,18 +69,16 @@ function present(row: InferResult<ReturnType<typeof selectTasks>>[number]): Task
 }
 
 export async function listTasks(db: Database, scope: TenantScope, query: TaskQuery) {
-  let matching = selectTasks(db, scope)
-    .where('tasks.archived_at', query.archived ? 'is not' : 'is', null)
-    .where('tasks.id', '>', readCursor(query.cursor, idSchema) ?? '');
+  let matching = selectTasks(db, scope).where(
+    'tasks.archived_at',
+    query.archived ? 'is not' : 'is',
+    null,
+  );
   if (query.search) matching = matching.where('tasks.id', 'ilike', containing(query.search));
   if (query.tenant) matching = matching.where('tasks.tenant_id', '=', query.tenant);
   if (query.tier) matching = matching.where('tasks.tier_id', '=', query.tier);
 
-  const rows = await matching
-    .orderBy('tasks.id')
-    .limit(query.limit + 1)
-    .execute();
-  return toPage(rows, query.limit, { keyOf: (row) => row.id, present });
+  return pageById(matching, query, present, 'tasks.id');
 }
 
 export async function getTask(db: Database, scope: TenantScope, id: string): Promise<Task> {

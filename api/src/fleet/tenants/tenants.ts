@@ -1,12 +1,11 @@
 import type { NewTenant, Tenant, TenantQuery } from '@sublet/schemas/http/tenants';
-import { id as idSchema } from '@sublet/schemas/ids';
 import { type InferResult, sql, type SqlBool } from 'kysely';
 import type { Database } from '../../platform/database.ts';
-import { readCursor, toPage } from '../../platform/http/paging.ts';
+import { pageById } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
 import {
-  containing,
   duplicateId,
+  idOrNameContains,
   instantOrNull,
   type TenantScope,
   withinScope,
@@ -47,18 +46,13 @@ function present(row: InferResult<ReturnType<typeof selectTenants>>[number]): Te
 }
 
 export async function listTenants(db: Database, scope: TenantScope, query: TenantQuery) {
-  let matching = selectTenants(db, scope)
-    .where('archived_at', query.archived ? 'is not' : 'is', null)
-    .where('id', '>', readCursor(query.cursor, idSchema) ?? '');
-  if (query.search) {
-    const pattern = containing(query.search);
-    matching = matching.where((is) => is('id', 'ilike', pattern).or('name', 'ilike', pattern));
-  }
-  const rows = await matching
-    .orderBy('id')
-    .limit(query.limit + 1)
-    .execute();
-  return toPage(rows, query.limit, { keyOf: (row) => row.id, present });
+  let matching = selectTenants(db, scope).where(
+    'archived_at',
+    query.archived ? 'is not' : 'is',
+    null,
+  );
+  if (query.search) matching = matching.where(idOrNameContains(query.search));
+  return pageById(matching, query, present);
 }
 
 export async function getTenant(db: Database, scope: TenantScope, id: string): Promise<Tenant> {

@@ -1,3 +1,5 @@
+import type { PageQuery } from '@sublet/schemas/http/common';
+import { id } from '@sublet/schemas/ids';
 import { type SelectQueryBuilder, sql } from 'kysely';
 import { z } from 'zod';
 import { invalidField } from './problem.ts';
@@ -34,7 +36,7 @@ export async function pageNewestFirst<
   Item,
 >(
   matching: SelectQueryBuilder<Tables, Table, Row>,
-  query: { limit: number; cursor?: string | undefined },
+  query: PageQuery,
   present: (row: Row) => Item,
   column = 'position',
 ) {
@@ -45,4 +47,33 @@ export async function pageNewestFirst<
     .limit(query.limit + 1)
     .execute();
   return toPage(rows, query.limit, { keyOf: (row) => row.position, present });
+}
+
+/** A page of rows in the order of their ids. Name the column's table if the query has two. */
+export async function pageById<
+  Tables,
+  Table extends keyof Tables,
+  Row extends { id: string },
+  Item,
+>(
+  matching: SelectQueryBuilder<Tables, Table, Row>,
+  query: PageQuery,
+  present: (row: Row) => Item,
+  column = 'id',
+) {
+  const rows = await matching
+    .where(sql.ref(column), '>', readCursor(query.cursor, id) ?? '')
+    .orderBy(sql.ref(column))
+    .limit(query.limit + 1)
+    .execute();
+  return toPage(rows, query.limit, { keyOf: (row) => row.id, present });
+}
+
+/** How many rows match, on all pages. */
+export async function countRows<Tables, Table extends keyof Tables, Row>(
+  matching: SelectQueryBuilder<Tables, Table, Row>,
+): Promise<number> {
+  const counting = matching.clearSelect().select(sql<number>`count(*)::int`.as('total'));
+  const { total } = await counting.$castTo<{ total: number }>().executeTakeFirstOrThrow();
+  return total;
 }

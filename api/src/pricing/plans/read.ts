@@ -1,11 +1,10 @@
 import type { Plan, PlanDetail, PlanQuery } from '@sublet/schemas/http/plans';
-import { id as idSchema } from '@sublet/schemas/ids';
 import { monthOf } from '@sublet/schemas/months';
 import { type InferResult, sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
-import { readCursor, toPage } from '../../platform/http/paging.ts';
+import { pageById } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
-import { containing, type TenantScope, withinScope } from '../../platform/queries.ts';
+import { idOrNameContains, type TenantScope, withinScope } from '../../platform/queries.ts';
 import { lastMonthAmong } from '../invoiced-months.ts';
 import { readPlans } from '../plan-history.ts';
 import { isPlanVisible } from '../visibility.ts';
@@ -43,21 +42,10 @@ function present(row: InferResult<ReturnType<typeof selectPlans>>[number]): Plan
 }
 
 export async function listPlans(db: Database, scope: TenantScope, query: PlanQuery, now: Date) {
-  let matching = selectPlans(db, scope, now).where(
-    'id',
-    '>',
-    readCursor(query.cursor, idSchema) ?? '',
-  );
+  let matching = selectPlans(db, scope, now);
   if (query.currency) matching = matching.where('currency', '=', query.currency);
-  if (query.search) {
-    const pattern = containing(query.search);
-    matching = matching.where((is) => is('id', 'ilike', pattern).or('name', 'ilike', pattern));
-  }
-  const rows = await matching
-    .orderBy('id')
-    .limit(query.limit + 1)
-    .execute();
-  return toPage(rows, query.limit, { keyOf: (row) => row.id, present });
+  if (query.search) matching = matching.where(idOrNameContains(query.search));
+  return pageById(matching, query, present);
 }
 
 export async function getPlan(

@@ -4,7 +4,7 @@
 import type { Grant, GrantQuery, GrantState } from '@sublet/schemas/http/grants';
 import { type InferResult, sql, type SqlBool } from 'kysely';
 import type { Database } from '../../platform/database.ts';
-import { pageNewestFirst } from '../../platform/http/paging.ts';
+import { countRows, pageNewestFirst } from '../../platform/http/paging.ts';
 import { notFound } from '../../platform/http/problem.ts';
 import { instantOrNull, type TenantScope, withinScope } from '../../platform/queries.ts';
 
@@ -73,10 +73,7 @@ export async function listGrants(db: Database, scope: TenantScope, query: GrantQ
   if (task) matching = matching.where('tasks.id', '=', task);
   if (peer) matching = matching.where('peer.id', '=', peer).where(isAskedOf(scope));
 
-  const { total } = await matching
-    .clearSelect()
-    .select(sql<number>`count(*)::int`.as('total'))
-    .executeTakeFirstOrThrow();
+  const total = await countRows(matching);
 
   const page = await pageNewestFirst(
     matching,
