@@ -36,7 +36,7 @@ import { mailTask } from './platform/mail/deliver.ts';
 import { Parts } from './platform/parts.ts';
 import type { Running, Services } from './platform/services.ts';
 import { prepareDatabase } from './prepare-database.ts';
-import { startProgramUpkeep } from './programs/shrink.ts';
+import { startProgramUpkeep } from './programs/jobs.ts';
 import { startChunkServer } from './releases/chunks/server.ts';
 import { startRolloutEngine } from './rollouts/jobs.ts';
 import { routes } from './routes.ts';

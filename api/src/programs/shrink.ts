@@ -2,15 +2,10 @@ import { sql } from 'kysely';
 import { recordAudit } from '../platform/audit.ts';
 import type { Database } from '../platform/database.ts';
 import { announce } from '../platform/live.ts';
-import { repeat } from '../platform/repeat.ts';
-import type { Running, Services } from '../platform/services.ts';
 import { holdBooks } from '../pricing/books-lock.ts';
 import { lockTask } from './lock.ts';
 import { offerPrograms, readCandidates, readListed } from './offer.ts';
-import { relistPrograms } from './relist.ts';
 import { choose, fitsIn } from './rules/choices.ts';
-
-const UPKEEP_EVERY_MS = 30_000;
 
 /** Tasks that reserve extra for an older program, unless someone has set their sizes since. */
 function oversizedTasks(db: Database) {
@@ -57,11 +52,4 @@ export async function shrinkReservations(db: Database, now: Date): Promise<void>
   for (const { id } of await oversizedTasks(db).execute()) {
     await db.transaction().execute((transaction) => shrink(transaction, id, now));
   }
-}
-
-export function startProgramUpkeep({ db, log }: Services): Running {
-  return repeat({ name: 'Program upkeep', restMs: UPKEEP_EVERY_MS, log }, async () => {
-    await relistPrograms(db, new Date(), log);
-    await shrinkReservations(db, new Date());
-  });
 }
