@@ -1,5 +1,5 @@
 import { monthInWords, monthOf } from '@sublet/schemas/months';
-import { readAmountsToDate } from '../billing/bills/costs.ts';
+import { readBudgets } from '../billing/bills/budgets.ts';
 import type { Database } from '../platform/database.ts';
 import { exact } from '../pricing/rules/exact.ts';
 import type { Finding } from './tables.ts';
@@ -11,24 +11,16 @@ const CONSEQUENCES = {
 };
 
 export async function findSpentBudgets(db: Database, now: Date): Promise<Finding[]> {
-  const tenants = await db
-    .selectFrom('tenants')
-    .innerJoin('billing_profiles', 'billing_profiles.tenant_id', 'tenants.id')
-    .leftJoin('budget_actions as acting', (join) =>
-      join.onRef('acting.tenant_id', '=', 'tenants.id').on('acting.ended_at', 'is', null),
-    )
-    .select(['tenants.id', 'tenants.name', 'monthly_budget as budget', 'acting.action'])
-    .where('tenants.archived_at', 'is', null)
-    .where('monthly_budget', 'is not', null)
-    .$narrowType<{ budget: string }>()
+  const acting = await db
+    .selectFrom('budget_actions')
+    .select(['tenant_id', 'action'])
+    .where('ended_at', 'is', null)
     .execute();
 
-  if (tenants.length === 0) return [];
-
-  const amountOf = await readAmountsToDate(db, now);
   const findings: Finding[] = [];
-  for (const { id, name, budget, action } of tenants) {
-    if (action === null && exact(amountOf(id)).lt(budget)) continue;
+  for (const { tenantId: id, tenantName: name, limit, spent } of await readBudgets(db, now)) {
+    const action = acting.find(({ tenant_id }) => tenant_id === id)?.action;
+    if (!action && exact(spent()).lt(limit)) continue;
     findings.push({
       kind: 'budget',
       subject: id,

@@ -4,18 +4,13 @@ import type { Logger } from 'pino';
 import { type Database, inSnapshot } from '../../platform/database.ts';
 import { wasQueued, queueMail } from '../../platform/mail/outbox.ts';
 import { exact } from '../../pricing/rules/exact.ts';
-import { readAmountsToDate, readCosts } from '../bills/costs.ts';
+import { type Budget, readBudgets } from '../bills/budgets.ts';
+import { readCosts } from '../bills/costs.ts';
 import { toTenant } from '../mail/recipients.ts';
 import { money } from '../pdf/wording.ts';
 
 /** Highest first: costs that pass both between two checks make one mail. */
 const THRESHOLDS_PERCENT = [100n, 80n];
-
-interface Budget {
-  tenantId: string;
-  tenantName: string;
-  limit: string;
-}
 
 function keyOf({ tenantId, limit }: Budget, month: string, percent: bigint): string {
   return `budget:${tenantId}:${month}:${percent}:${exact(limit).toFraction()}`;
@@ -36,9 +31,10 @@ function thresholdReached(amount: string, { limit }: Budget): bigint | undefined
   );
 }
 
-async function checkBudget(db: Database, budget: Budget, amount: string, now: Date): Promise<void> {
+async function checkBudget(db: Database, budget: Budget, now: Date): Promise<void> {
   const month = monthOf(now);
-  if (thresholdReached(amount, budget) === undefined) return;
+  if (exact(budget.limit).equals(0n)) return;
+  if (thresholdReached(budget.spent(), budget) === undefined) return;
   if (await wasQueued(db, keyOf(budget, month, 100n))) return;
 
   const costs = await inSnapshot(db, (snapshot) =>
@@ -60,20 +56,9 @@ async function checkBudget(db: Database, budget: Budget, amount: string, now: Da
 
 /** Mails once for each tenant, month, threshold and budget. One failure stops no other tenant. */
 export async function alertOnBudgets(db: Database, now: Date, log: Logger): Promise<void> {
-  const budgets = await db
-    .selectFrom('billing_profiles')
-    .innerJoin('tenants', 'tenants.id', 'tenant_id')
-    .select(['tenant_id as tenantId', 'name as tenantName', 'monthly_budget as limit'])
-    .where('monthly_budget', '>', '0')
-    .where('archived_at', 'is', null)
-    .$narrowType<{ limit: string }>()
-    .execute();
-  if (budgets.length === 0) return;
-
-  const amountOf = await readAmountsToDate(db, now);
-  for (const budget of budgets) {
+  for (const budget of await readBudgets(db, now)) {
     try {
-      await checkBudget(db, budget, amountOf(budget.tenantId), now);
+      await checkBudget(db, budget, now);
     } catch (error) {
       log.error({ err: error, tenant: budget.tenantId }, 'A budget could not be checked');
     }
