@@ -70,6 +70,17 @@ test.each([
   });
 });
 
+test("an estimate of a month counts a task's secrets, as its bill does", async () => {
+  await sharedDevice('keyed-1', ['keyed']);
+  const estimate = async () =>
+    Number((await app.api.post('/tasks/keyed/preview', { stackBytes: 10_240 })).bills[0].before);
+  const without = await estimate();
+  await app.api.put('/tasks/keyed/secrets/k', { use: 'read', value: 'x'.repeat(1023) });
+
+  // One KiB on one device, at 0.02 a KiB-month.
+  expect((await estimate()) - without).toBeCloseTo(0.02);
+});
+
 test('spot stays spot, and an unknown tier is not found', async () => {
   const body = { name: 'Other', kind: 'shared' };
   expect((await app.api.send('PUT', '/tiers/spot', body)).status).toBe(409);

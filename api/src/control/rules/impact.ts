@@ -9,6 +9,7 @@ export interface TaskSetup {
   stackBytes: number;
   memoryBytes: number;
   codeBytes: number;
+  secretBytes: number;
 }
 
 /** All that an operator can change about scheduling, by id. */

@@ -32,6 +32,7 @@ export function estimateMonth(
       ['stack', task.stackBytes],
       ['memory', task.memoryBytes],
       ['code', task.codeBytes],
+      ['secrets', task.secretBytes],
       ['placement', 1],
     ] as const;
     for (const [meter, size] of sizes) {

@@ -14,7 +14,11 @@ export async function readSetup(db: Database): Promise<Setup> {
   const tasks = await db
     .selectFrom('tasks')
     .select(['id', 'tenant_id as tenant', 'tier_id as tier', 'stack_bytes as stackBytes'])
-    .select(['memory_bytes as memoryBytes', 'code_bytes as codeBytes'])
+    .select([
+      'memory_bytes as memoryBytes',
+      'code_bytes as codeBytes',
+      'secret_bytes as secretBytes',
+    ])
     .execute();
   const tiers = await db.selectFrom('tiers').select('id').select(RULE_COLUMNS).execute();
   const fleets = await db.selectFrom('fleets').select('id').select(SCHEDULING_COLUMNS).execute();
