@@ -1,10 +1,10 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '@sublet/schemas/durations';
+import { devicesInWords, NAMED_DEVICES } from '@sublet/schemas/words';
 import { type RawBuilder, sql } from 'kysely';
 import type { Database } from '../platform/database.ts';
 import { isLeftOut } from '../programs/left-out.ts';
 import type { Finding } from './tables.ts';
 
-const NAMED_DEVICES = 5;
 const RECONNECT_GRACE_MS = MINUTE_MS;
 const CRASH_WINDOW_MS = 15 * MINUTE_MS;
 const CRASHES_IN_A_LOOP = 3;
@@ -25,7 +25,7 @@ async function gather(db: Database, affected: RawBuilder<unknown>): Promise<Grou
 }
 
 function devicesIn({ count }: Group): string {
-  return count === 1 ? '1 device' : `${count.toLocaleString('en')} devices`;
+  return devicesInWords(count);
 }
 
 function before(instant: Date, durationMs: number): Date {

@@ -1,8 +1,7 @@
+import { NAMED_DEVICES } from '@sublet/schemas/words';
 import { sql } from 'kysely';
 import type { Database } from '../platform/database.ts';
 import type { Finding } from './tables.ts';
-
-const NAMED_DEVICES = 5;
 
 export async function findHaltedRollouts(db: Database): Promise<Finding[]> {
   const { rows } = await sql<Omit<Finding, 'kind'>>`

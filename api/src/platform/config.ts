@@ -6,7 +6,6 @@ import { SetupError } from './setup-error.ts';
 export { SetupError };
 
 const PROCESS_ROLES = ['http', 'ingest', 'jobs'] as const;
-export type ProcessRole = (typeof PROCESS_ROLES)[number];
 
 function url(protocol: RegExp, example: string) {
   return z.url({ protocol, error: `must be a URL such as ${example}` });

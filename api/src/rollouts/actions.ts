@@ -1,4 +1,5 @@
 import type { RolloutAction } from '@sublet/schemas/http/rollouts';
+import { devicesInWords } from '@sublet/schemas/words';
 import { sql } from 'kysely';
 import type { Database } from '../platform/database.ts';
 import { Problem } from '../platform/http/problem.ts';
@@ -10,7 +11,7 @@ import { abort, openWave } from './engine/steps.ts';
 import { record, update } from './history.ts';
 import type { Work } from './offers.ts';
 import { findRollout, presentRollout } from './read.ts';
-import { devicesInWords, waveName } from './rules/wording.ts';
+import { waveName } from './rules/wording.ts';
 
 const needs: Record<RolloutAction, string> = {
   pause: 'Only one that can still start a device can be paused.',

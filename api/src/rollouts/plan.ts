@@ -9,9 +9,9 @@ import {
   type RolloutSettings,
   skipReason,
 } from '@sublet/schemas/http/rollouts';
+import { devicesInWords, NAMED_DEVICES } from '@sublet/schemas/words';
 import { sql } from 'kysely';
-import { devicesWithPresence, matches } from '../fleet/devices/filter.ts';
-import { idsOf } from '../fleet/devices/locks.ts';
+import { idsMatching, requireAllFound } from '../fleet/devices/selection.ts';
 import type { Database } from '../platform/database.ts';
 import { invalidField } from '../platform/http/problem.ts';
 import { isAnyOf, unknownReference } from '../platform/queries.ts';
@@ -19,10 +19,8 @@ import { readFacts, readTargets, targetsById } from './facts.ts';
 import type { Member } from './members.ts';
 import { type Target, whyNoReturn, whySkip } from './rules/eligibility.ts';
 import { intoWaves, settingsFor, settingsOfReturn } from './rules/waves.ts';
-import { devicesInWords, skipDetails } from './rules/wording.ts';
+import { skipDetails } from './rules/wording.ts';
 import type { RolloutRow } from './tables.ts';
-
-const NAMED_DEVICES = 5;
 
 export interface Plan {
   name: string;
@@ -60,25 +58,11 @@ function noDeviceCan(leftOut: Member[]): string {
   return ['No device can take it.', ...reasons].join(' ');
 }
 
-async function selectDevices(db: Database, { ids, filter }: DeviceSelection, now: Date) {
-  if (filter) {
-    const matching = await devicesWithPresence(db)
-      .select('id')
-      .where(matches(filter))
-      .limit(MAX_ROLLOUT_DEVICES + 1)
-      .execute();
-    if (matching.length > MAX_ROLLOUT_DEVICES) {
-      throw invalidField(
-        'devices.filter',
-        `matches over ${MAX_ROLLOUT_DEVICES} devices; narrow it`,
-      );
-    }
-    return readFacts(db, idsOf(matching), now);
-  }
-  const devices = await readFacts(db, ids ?? [], now);
-  const known = new Set(idsOf(devices));
-  const unknown = ids?.find((id) => !known.has(id));
-  if (unknown !== undefined) throw invalidField('devices.ids', `there is no device "${unknown}"`);
+async function selectDevices(db: Database, { ids = [], filter }: DeviceSelection, now: Date) {
+  if (filter) return readFacts(db, await idsMatching(db, filter, MAX_ROLLOUT_DEVICES), now);
+
+  const devices = await readFacts(db, ids, now);
+  requireAllFound(ids, devices);
   return devices;
 }
 

@@ -14,12 +14,10 @@ import {
   rolloutQuery,
   rolloutRetry,
 } from '@sublet/schemas/http/rollouts';
-import { deviceId } from '@sublet/schemas/ids';
-import { z } from 'zod';
 import type { Database } from '../platform/database.ts';
 import type { Actor } from '../platform/http/actor.ts';
 import { changeRoute, type Route, route } from '../platform/http/route.ts';
-import { idParams } from '../platform/queries.ts';
+import { deviceParams, idParams } from '../platform/queries.ts';
 import {
   abortRollout,
   approveWave,
@@ -39,7 +37,6 @@ import { warnOfStoppedTasks } from './warnings.ts';
 const tag = 'Rollouts';
 const reading = { tag, method: 'get', permission: 'fleet.read' } as const;
 const acting = { tag, method: 'post', permission: 'fleet.write' } as const;
-const deviceParams = z.object({ id: deviceId });
 
 function asCaller<Result>(
   { db, now, actor }: { db: Database; now: Date; actor: Actor },

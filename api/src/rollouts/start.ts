@@ -1,4 +1,5 @@
 import type { NewReturn, NewRollout } from '@sublet/schemas/http/rollouts';
+import { devicesInWords } from '@sublet/schemas/words';
 import { Problem } from '../platform/http/problem.ts';
 import { requireAction } from './actions.ts';
 import { allowForDowntime } from './engine/downtime.ts';
@@ -9,7 +10,6 @@ import { addMembers } from './members.ts';
 import type { Work } from './offers.ts';
 import { type Plan, planReturn, planRollout } from './plan.ts';
 import { presentRollout } from './read.ts';
-import { devicesInWords } from './rules/wording.ts';
 
 async function store(work: Work, plan: Plan, returnOf: string | null): Promise<string> {
   if (plan.refusal !== null) throw new Problem(409, plan.refusal);

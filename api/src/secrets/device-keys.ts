@@ -4,8 +4,7 @@ import { lockDevice, raiseDesiredVersions } from '../fleet/devices/locks.ts';
 import type { Database } from '../platform/database.ts';
 import { announce } from '../platform/live.ts';
 import { isAnyOf } from '../platform/queries.ts';
-
-const UNCOMPRESSED = Buffer.of(4);
+import { publicPoint } from '../releases/rules/keys.ts';
 
 /** Keeps a device that opens nothing from being sent one key's copy after another without end. */
 const REST_BETWEEN_TRIES = sql`interval '1 hour'`;
@@ -26,9 +25,7 @@ export interface HeldCertificate {
 /** A certificate's public key, uncompressed, or `undefined` unless it is on P-256. */
 export function pointIn({ certificate_pem }: HeldCertificate): Buffer | undefined {
   try {
-    const { crv, x, y } = new X509Certificate(certificate_pem).publicKey.export({ format: 'jwk' });
-    if (crv !== 'P-256' || !x || !y) return undefined;
-    return Buffer.concat([UNCOMPRESSED, Buffer.from(x, 'base64url'), Buffer.from(y, 'base64url')]);
+    return publicPoint(new X509Certificate(certificate_pem).publicKey);
   } catch {
     return undefined;
   }

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { DAY_MS } from '../durations.ts';
 import { schedulingPolicy } from '../mqtt/desired.ts';
+import { wholeBetween } from './common.ts';
 import { fleet } from './fleets.ts';
-import { sliceMs, wholeBetween } from './tiers.ts';
+import { sliceMs } from './tiers.ts';
 
 function between(least: number, most: number) {
   const rule = `must be a number from ${least} to ${most}`;

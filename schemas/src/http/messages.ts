@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { serviceName } from '../grants.ts';
 import { deviceId } from '../ids.ts';
 import { MAX_MESSAGE_BYTES_PER_HOUR, messageKind } from '../mqtt/data.ts';
-import { instant, instantInput, pageQuery } from './common.ts';
+import { instant, instantInput, pageQuery, wholeBetween } from './common.ts';
 import { webhookUrl } from './webhooks.ts';
 
 /** The field that a payload has when it is just a number. */
@@ -85,10 +85,8 @@ export const messageQuota = z
   .meta({ id: 'MessageQuota' });
 export type MessageQuota = z.infer<typeof messageQuota>;
 
-const QUOTA_RULE = `must be a whole number from 0 to ${MAX_MESSAGE_BYTES_PER_HOUR}`;
-
 export const messageQuotaChange = z.strictObject({
-  bytesPerHour: z.int(QUOTA_RULE).min(0, QUOTA_RULE).max(MAX_MESSAGE_BYTES_PER_HOUR, QUOTA_RULE),
+  bytesPerHour: wholeBetween(0, MAX_MESSAGE_BYTES_PER_HOUR),
 });
 
 export const newMessageWebhook = z.strictObject({ url: webhookUrl });

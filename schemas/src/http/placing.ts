@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { id } from '../ids.ts';
-import { instant, pageQuery, queryFlag } from './common.ts';
+import { instant, pageQuery, queryFlag, wholeBetween } from './common.ts';
 import { changesSomething, NOTHING_TO_CHANGE } from './listing.ts';
 import { MAX_OPEN_PLACEMENTS } from './placements.ts';
 
@@ -18,15 +18,10 @@ export const fleetCapacity = z
   .meta({ id: 'FleetCapacity', description: 'What each device of a fleet has for tenants.' });
 export type FleetCapacity = z.infer<typeof fleetCapacity>;
 
-function wholeNumber(least: number, most: number) {
-  const rule = `must be a whole number from ${least} to ${most}`;
-  return z.int(rule).min(least, rule).max(most, rule);
-}
-
 export const capacityChange = z
   .strictObject({
-    taskSlots: wholeNumber(1, MAX_OPEN_PLACEMENTS).optional(),
-    memoryBytes: wholeNumber(0, MAX_DEVICE_BYTES)
+    taskSlots: wholeBetween(1, MAX_OPEN_PLACEMENTS).optional(),
+    memoryBytes: wholeBetween(0, MAX_DEVICE_BYTES)
       .nullish()
       .meta({ description: 'Null leaves memory unchecked.' }),
     openToRequests: z.boolean().optional(),

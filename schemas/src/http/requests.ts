@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { id } from '../ids.ts';
-import { instant, pageOf, pageQuery, textLine } from './common.ts';
+import { instant, pageOf, pageQuery, textLine, wholeBetween } from './common.ts';
 import { MAX_SELECTED_DEVICES } from './devices.ts';
 import { chip } from './fleets.ts';
 
@@ -52,8 +52,7 @@ export const requestQuery = pageQuery.extend({
 export type RequestQuery = z.infer<typeof requestQuery>;
 
 const note = textLine(500).nullish();
-const COUNT_RULE = `must be a whole number from 1 to ${MAX_SELECTED_DEVICES}`;
-const deviceCount = z.int(COUNT_RULE).min(1, COUNT_RULE).max(MAX_SELECTED_DEVICES, COUNT_RULE);
+const deviceCount = wholeBetween(1, MAX_SELECTED_DEVICES);
 
 export const newRequest = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.literal('tier'), task: id, tier: id, note }),

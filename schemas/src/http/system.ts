@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { instant } from './common.ts';
+import { instant, wholeBetween } from './common.ts';
 
 export const databaseState = z
   .enum(['ok', 'starting', 'unreachable', 'not_answering', 'read_only', 'cannot_write'])
@@ -9,8 +9,7 @@ export type DatabaseState = z.infer<typeof databaseState>;
 export const serviceStatus = z.object({ database: databaseState }).meta({ id: 'ServiceStatus' });
 
 function between(least: number, most: number, description: string) {
-  const rule = `must be a whole number from ${least} to ${most}`;
-  return z.int(rule).min(least, rule).max(most, rule).meta({ description });
+  return wholeBetween(least, most).meta({ description });
 }
 
 const MAX_DAYS = 36_600;

@@ -3,6 +3,7 @@ import { id } from '../ids.ts';
 import { amount } from '../money.ts';
 import { tierKind } from '../mqtt/desired.ts';
 import { planName } from './bills.ts';
+import { wholeBetween } from './common.ts';
 import { displayName } from './listing.ts';
 import { price } from './prices.ts';
 
@@ -11,11 +12,6 @@ export const MAX_SLICE_MS = 2000;
 export const MAX_TIERS = 100;
 const MAX_WEIGHT = 1000;
 const MAX_PERIOD_MS = 60_000;
-
-export function wholeBetween(least: number, most: number) {
-  const rule = `must be a whole number from ${least} to ${most}`;
-  return z.int(rule).min(least, rule).max(most, rule);
-}
 
 export const sliceMs = wholeBetween(1, MAX_SLICE_MS);
 

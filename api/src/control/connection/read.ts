@@ -1,11 +1,11 @@
 import type { DeviceConnection, FleetConnection } from '@sublet/schemas/http/connection';
+import { NAMED_DEVICES } from '@sublet/schemas/words';
 import { sql } from 'kysely';
 import type { Database } from '../../platform/database.ts';
 import { notFound } from '../../platform/http/problem.ts';
 import { instantOrNull } from '../../platform/queries.ts';
 import { takesSettings } from './change.ts';
 
-const NAMED_DEVICES = 5;
 const MAX_GROUPS = 100;
 
 export async function readDeviceConnection(

@@ -9,14 +9,12 @@ import {
   networkChange,
 } from '@sublet/schemas/http/connection';
 import type { DeviceSelection } from '@sublet/schemas/http/devices';
-import { deviceId } from '@sublet/schemas/ids';
-import { z } from 'zod';
 import { idsOf } from '../../fleet/devices/locks.ts';
 import { changeToDevices, lockSelection } from '../../fleet/devices/selection.ts';
 import type { Database } from '../../platform/database.ts';
 import { invalidField } from '../../platform/http/problem.ts';
 import { changeRoute, type Route, route } from '../../platform/http/route.ts';
-import { idParams } from '../../platform/queries.ts';
+import { deviceParams, idParams } from '../../platform/queries.ts';
 import {
   ableAmong,
   changeNetwork,
@@ -56,7 +54,7 @@ export const connectionRoutes: Route[] = [
     method: 'get',
     path: '/devices/{id}/connection',
     permission: 'fleet.read',
-    params: z.object({ id: deviceId }),
+    params: deviceParams,
     answer: deviceConnection,
     handle: ({ db, params, now }) => readDeviceConnection(db, params.id, now),
   }),

@@ -1,10 +1,9 @@
 import { desiredState } from '@sublet/schemas/http/bans';
-import { deviceId } from '@sublet/schemas/ids';
 import { sql } from 'kysely';
-import { z } from 'zod';
 import { inSnapshot } from '../../platform/database.ts';
 import { notFound } from '../../platform/http/problem.ts';
 import { route } from '../../platform/http/route.ts';
+import { deviceParams } from '../../platform/queries.ts';
 import { readDesired } from './read.ts';
 
 export const getDesiredState = route({
@@ -14,7 +13,7 @@ export const getDesiredState = route({
   method: 'get',
   path: '/devices/{id}/desired',
   permission: 'fleet.read',
-  params: z.object({ id: deviceId }),
+  params: deviceParams,
   answer: desiredState,
   handle: ({ db, params: { id } }) =>
     inSnapshot(db, async (snapshot) => {

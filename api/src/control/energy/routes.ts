@@ -1,10 +1,8 @@
 import { deviceEnergy, fleetEnergy, tenantEnergy } from '@sublet/schemas/http/energy';
-import { deviceId } from '@sublet/schemas/ids';
-import { z } from 'zod';
 import { getTenant } from '../../fleet/tenants/tenants.ts';
 import { inSnapshot } from '../../platform/database.ts';
 import { type Route, route } from '../../platform/http/route.ts';
-import { idParams } from '../../platform/queries.ts';
+import { deviceParams, idParams } from '../../platform/queries.ts';
 import { readDeviceEnergy, readFleetEnergy, readTenantEnergyMwh } from './read.ts';
 
 const tag = 'Energy';
@@ -17,7 +15,7 @@ export const energyRoutes: Route[] = [
     method: 'get',
     path: '/devices/{id}/energy',
     permission: 'fleet.read',
-    params: z.object({ id: deviceId }),
+    params: deviceParams,
     answer: deviceEnergy,
     handle: ({ db, params, now }) => readDeviceEnergy(db, params.id, now),
   }),

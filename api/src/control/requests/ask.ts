@@ -1,6 +1,7 @@
 import { MAX_OPEN_REQUESTS, type NewRequest } from '@sublet/schemas/http/requests';
 import { monthOf } from '@sublet/schemas/months';
 import { sql } from 'kysely';
+import { requireTier } from '../../fleet/tasks/change.ts';
 import type { Database } from '../../platform/database.ts';
 import type { Actor } from '../../platform/http/actor.ts';
 import { conflict, invalidField } from '../../platform/http/problem.ts';
@@ -30,8 +31,7 @@ async function readOwnTask(db: Database, actor: Actor, id: string): Promise<OwnT
 }
 
 async function checkTier(db: Database, task: OwnTask, tier: string, now: Date): Promise<void> {
-  const known = await db.selectFrom('tiers').select('id').where('id', '=', tier).executeTakeFirst();
-  if (!known) throw unknownReference('tier', tier);
+  await requireTier(db, tier);
   if (tier === task.tier) throw conflict('tier', `"${task.id}" is in that tier already`);
   await requireTierPriced(db, { tenant: task.tenant, tier, from: monthOf(now) }, 'tier');
 }

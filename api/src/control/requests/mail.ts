@@ -1,11 +1,8 @@
 import type { TenantRequest } from '@sublet/schemas/http/requests';
+import { devicesInWords } from '@sublet/schemas/words';
 import { toTenant } from '../../billing/mail/recipients.ts';
 import type { Database } from '../../platform/database.ts';
 import { queueMail } from '../../platform/mail/outbox.ts';
-
-function devicesInWords(count: number): string {
-  return count === 1 ? '1 device' : `${count.toLocaleString('en')} devices`;
-}
 
 function whatWasAsked({ kind, task, targetName, devices }: TenantRequest): string {
   if (kind === 'tier') return `to move ${task} to the tier "${targetName}"`;

@@ -8,17 +8,15 @@ import {
 import { deviceDetail } from '@sublet/schemas/http/devices';
 import { deviceId } from '@sublet/schemas/ids';
 import { sql } from 'kysely';
-import { z } from 'zod';
 import { notFound, Problem } from '../../platform/http/problem.ts';
 import { changeRoute, type Route, route } from '../../platform/http/route.ts';
-import { archivedReference, isAnyOf } from '../../platform/queries.ts';
+import { archivedReference, deviceParams, isAnyOf } from '../../platform/queries.ts';
 import { lockDevice } from '../devices/locks.ts';
 import { getDevice } from '../devices/read.ts';
 import { grantCertificate, listCertificates, revokeCertificates } from './certificates.ts';
 import { resealSecretsOf } from './reseal.ts';
 
 const tag = 'Certificates';
-const params = z.object({ id: deviceId });
 
 export const certificateRoutes: Route[] = [
   route({
@@ -29,7 +27,7 @@ export const certificateRoutes: Route[] = [
     method: 'get',
     path: '/devices/{id}/certificates/{serial}',
     permission: 'fleet.read',
-    params: params.extend({ serial }),
+    params: deviceParams.extend({ serial }),
     answer: enrolment,
     async handle({ db, services: { authority, config }, params: { id, serial: wanted } }) {
       const stored = await db
@@ -52,7 +50,7 @@ export const certificateRoutes: Route[] = [
     method: 'post',
     path: '/devices/{id}/certificates',
     permission: 'fleet.write',
-    params,
+    params: deviceParams,
     body: rotation,
     status: 201,
     answer: enrolment,
@@ -91,7 +89,7 @@ export const certificateRoutes: Route[] = [
     method: 'post',
     path: '/devices/{id}/certificates/{serial}/revoke',
     permission: 'fleet.write',
-    params: params.extend({ serial }),
+    params: deviceParams.extend({ serial }),
     answer: certificate,
     action: 'certificate.revoke',
     announces: ['fleet', 'devices'],
@@ -117,7 +115,7 @@ export const certificateRoutes: Route[] = [
     method: 'post',
     path: '/devices/{id}/revoke',
     permission: 'fleet.write',
-    params,
+    params: deviceParams,
     answer: deviceDetail,
     action: 'certificate.revoke',
     announces: ['fleet', 'devices'],

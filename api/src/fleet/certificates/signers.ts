@@ -1,10 +1,11 @@
 import { type KeyObject, X509Certificate } from 'node:crypto';
+import { DAY_MS } from '@sublet/schemas/durations';
 import { isSignedBy } from '../../pki/statements.ts';
 import type { Database } from '../../platform/database.ts';
 import { isAnyOf } from '../../platform/queries.ts';
 
 /** A message can wait in the broker while its certificate is revoked. */
-const REVOCATION_GRACE_MS = 24 * 60 * 60 * 1000;
+const REVOCATION_GRACE_MS = DAY_MS;
 
 interface Signer {
   serial: string;

@@ -13,10 +13,9 @@ import {
 } from '@sublet/schemas/http/devices';
 import { DEFAULT_FLEET } from '@sublet/schemas/http/fleets';
 import { deviceId } from '@sublet/schemas/ids';
-import { z } from 'zod';
 import { sendCsv } from '../../platform/http/csv-download.ts';
 import { changeRoute, type Route, route } from '../../platform/http/route.ts';
-import { duplicateId } from '../../platform/queries.ts';
+import { deviceParams, duplicateId } from '../../platform/queries.ts';
 import { grantCertificate } from '../certificates/certificates.ts';
 import { archiveDevice, changeDevices, editDevice, restoreDevice } from './change.ts';
 import { insertDevices } from './enrol.ts';
@@ -24,7 +23,6 @@ import { EXPORT_HEADER, exportRows, getDevice, listDevices, listTags } from './r
 import { changeToDevices } from './selection.ts';
 
 const tag = 'Devices';
-const params = z.object({ id: deviceId });
 
 export const deviceRoutes: Route[] = [
   route({
@@ -65,7 +63,7 @@ export const deviceRoutes: Route[] = [
     method: 'get',
     path: '/devices/{id}',
     permission: 'fleet.read',
-    params,
+    params: deviceParams,
     answer: deviceDetail,
     handle: ({ db, params: { id }, now }) => getDevice(db, id, now),
   }),
@@ -105,7 +103,7 @@ export const deviceRoutes: Route[] = [
     method: 'patch',
     path: '/devices/{id}',
     permission: 'fleet.write',
-    params,
+    params: deviceParams,
     body: deviceChange,
     answer: deviceDetail,
     action: 'device.update',
@@ -127,7 +125,7 @@ export const deviceRoutes: Route[] = [
     method: 'post',
     path: '/devices/{id}/archive',
     permission: 'fleet.write',
-    params,
+    params: deviceParams,
     answer: deviceDetail,
     action: 'device.archive',
     announces: ['fleet', 'devices'],
@@ -145,7 +143,7 @@ export const deviceRoutes: Route[] = [
     method: 'post',
     path: '/devices/{id}/restore',
     permission: 'fleet.write',
-    params,
+    params: deviceParams,
     answer: deviceDetail,
     action: 'device.restore',
     announces: ['fleet', 'devices'],

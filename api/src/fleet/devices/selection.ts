@@ -11,28 +11,38 @@ import { idsOf, lockDevices, type LockedDevice } from './locks.ts';
 
 const MAX_AUDITED_IDS = 100;
 
-async function idsMatching(db: Database, filter: DeviceFilter): Promise<string[]> {
+export async function idsMatching(
+  db: Database,
+  filter: DeviceFilter,
+  most: number,
+): Promise<string[]> {
   const rows = await devicesWithPresence(db)
     .select('id')
     .where(matches(filter))
-    .limit(MAX_SELECTED_DEVICES + 1)
+    .limit(most + 1)
     .execute();
-  if (rows.length > MAX_SELECTED_DEVICES) {
-    throw invalidField('devices.filter', `matches over ${MAX_SELECTED_DEVICES} devices; narrow it`);
+  if (rows.length > most) {
+    throw invalidField('devices.filter', `matches over ${most} devices; narrow it`);
   }
   return idsOf(rows);
+}
+
+export function requireAllFound(ids: string[], found: { id: string }[]): void {
+  const known = new Set(idsOf(found));
+  const unknown = ids.find((id) => !known.has(id));
+  if (unknown !== undefined) throw invalidField('devices.ids', `there is no device "${unknown}"`);
 }
 
 export async function lockSelection(
   db: Database,
   selection: DeviceSelection,
 ): Promise<LockedDevice[]> {
-  const ids = selection.filter ? await idsMatching(db, selection.filter) : (selection.ids ?? []);
+  const ids = selection.filter
+    ? await idsMatching(db, selection.filter, MAX_SELECTED_DEVICES)
+    : (selection.ids ?? []);
   const devices = await lockDevices(db, ids);
 
-  const known = new Set(idsOf(devices));
-  const unknown = ids.find((id) => !known.has(id));
-  if (unknown !== undefined) throw invalidField('devices.ids', `there is no device "${unknown}"`);
+  requireAllFound(ids, devices);
   return devices;
 }
 

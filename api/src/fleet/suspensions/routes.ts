@@ -1,8 +1,7 @@
 import { suspension } from '@sublet/schemas/http/device-state';
-import { deviceId } from '@sublet/schemas/ids';
-import { z } from 'zod';
 import { Problem } from '../../platform/http/problem.ts';
 import { changeRoute, type Route } from '../../platform/http/route.ts';
+import { deviceParams } from '../../platform/queries.ts';
 import { lockDevice } from '../devices/locks.ts';
 import { readSuspension } from './read.ts';
 
@@ -15,7 +14,7 @@ export const suspensionRoutes: Route[] = [
     method: 'post',
     path: '/devices/{id}/suspension/lift',
     permission: 'fleet.write',
-    params: z.object({ id: deviceId }),
+    params: deviceParams,
     answer: suspension,
     action: 'device.lift_suspension',
     announces: ['devices'],

@@ -14,7 +14,7 @@ import { markEnded } from '../standing/change.ts';
 import { requireRoomForPrograms } from './program-sizes.ts';
 import { eraseSecrets, recordRevision } from './revisions.ts';
 
-async function requireTier(db: Database, id: string): Promise<void> {
+export async function requireTier(db: Database, id: string): Promise<void> {
   const tier = await db.selectFrom('tiers').select('id').where('id', '=', id).executeTakeFirst();
   if (!tier) throw unknownReference('tier', id);
 }

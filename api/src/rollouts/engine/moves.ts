@@ -1,5 +1,6 @@
 // Devices that were enrolled, moved, archived or restored.
 
+import { devicesInWords } from '@sublet/schemas/words';
 import { sql } from 'kysely';
 import { announce } from '../../platform/live.ts';
 import { isAnyOf } from '../../platform/queries.ts';
@@ -9,7 +10,6 @@ import { addMembers, releaseParts } from '../members.ts';
 import type { Work } from '../offers.ts';
 import { findRollout } from '../read.ts';
 import { whySkip } from '../rules/eligibility.ts';
-import { devicesInWords } from '../rules/wording.ts';
 
 const MOVES_PER_ROUND = 5000;
 

@@ -1,5 +1,6 @@
 // Carries out what `rules/course.ts` decides.
 
+import { devicesInWords } from '@sublet/schemas/words';
 import { sql } from 'kysely';
 import { recordAudit } from '../../platform/audit.ts';
 import { isAnyOf } from '../../platform/queries.ts';
@@ -9,7 +10,7 @@ import type { Work } from '../offers.ts';
 import { readTallies } from '../read.ts';
 import { countsOf } from '../rules/counts.ts';
 import type { Step } from '../rules/course.ts';
-import { detailOf, devicesInWords, waveName } from '../rules/wording.ts';
+import { detailOf, waveName } from '../rules/wording.ts';
 import type { RolloutRow } from '../tables.ts';
 import { findReachable, stopDevices } from './queue.ts';
 

@@ -7,9 +7,9 @@ import type {
   UpdateCounts,
   UpdateState,
 } from '@sublet/schemas/http/rollouts';
+import { devicesInWords } from '@sublet/schemas/words';
 import type { RolloutRow, Tally } from '../tables.ts';
 import { countsOf, underWay } from './counts.ts';
-import { devicesInWords } from './wording.ts';
 
 export type Course = Pick<
   RolloutRow,

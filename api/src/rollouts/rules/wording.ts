@@ -42,10 +42,6 @@ export function detailOf(state: string, reason: string): string {
   return (state === 'skipped' ? skips : failures).get(reason) ?? `It reported "${reason}".`;
 }
 
-export function devicesInWords(count: number): string {
-  return count === 1 ? '1 device' : `${count.toLocaleString('en')} devices`;
-}
-
 export function waveName(wave: number): string {
   return wave === 0 ? 'the canary' : `wave ${wave}`;
 }
