@@ -42,5 +42,3 @@ export async function countedTicks(app: App, filter: string): Promise<number> {
   const usage = (await app.api.get(`/usage?${ALL_TIME}&${filter}`)) as { total: { ticks: string } };
   return Number(usage.total.ticks);
 }
-
-export { HOUR_MS } from '@sublet/schemas/durations';

@@ -48,5 +48,3 @@ export function randomSerial(): string {
   bytes.writeUInt8((bytes.readUInt8(0) & 0x3f) | 0x40, 0);
   return bytes.toString('hex');
 }
-
-export { DAY_MS, YEAR_MS } from '@sublet/schemas/durations';

@@ -10,5 +10,3 @@ export function* hoursBetween(fromMs: number, toMs: number): Generator<number> {
   const firstMs = (Math.floor(fromMs / HOUR_MS) + 1) * HOUR_MS;
   for (let hourMs = firstMs; hourMs < toMs; hourMs += HOUR_MS) yield hourMs;
 }
-
-export { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '@sublet/schemas/durations';

@@ -20,5 +20,3 @@ export const MAX_ATTESTATIONS_PER_DAY = 2000;
 
 /** Over 30 years of CPU. Refusing more keeps every sum far from overflowing. */
 export const MAX_ACCEPTABLE_TICKS = 1e12;
-
-export { DAY_MS, HOUR_MS, MINUTE_MS } from '@sublet/schemas/durations';
