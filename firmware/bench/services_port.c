@@ -2,6 +2,7 @@
 #include "../ports/linux/folder.h"
 #include "../ports/linux/identity.h"
 #include "../ports/linux/power.h"
+#include "../ports/linux/slots.h"
 #include <openssl/rand.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -68,6 +69,10 @@ bool sublet_port_slot_activate(uint32_t size) {
 
 bool sublet_port_image_confirm(void) {
   return false;
+}
+
+FILE *slots_open_running(void) {
+  return NULL;
 }
 
 _Noreturn void sublet_port_deep_sleep(uint32_t duration_ms) {

@@ -10,7 +10,7 @@ import { progress, rounded } from './measure.ts';
 
 const FIRMWARE_DIR = join(repositoryRoot, 'firmware');
 const CORE_FLAGS = ['-std=c11', '-Icore/include', '-Icore/src'];
-const PORT_PARTS = ['clock', 'context', 'crypto', 'folder', 'verify'];
+const PORT_PARTS = ['clock', 'context', 'crypto', 'folder', 'image_hash', 'verify'];
 
 /** By the start of their files' names. */
 const SERVICES = {
@@ -22,6 +22,9 @@ const SERVICES = {
   partitions: 'partitions',
   trusted: 'trusted',
   deviceCalls: 'device_calls',
+  attestation: 'attestation',
+  receipts: 'receipts',
+  statements: 'statements',
 };
 
 /** Each case of firmware/bench/services.c that has a baseline, and that baseline. */

@@ -1,4 +1,5 @@
 // The core's own tests are in C, in firmware/core/tests. This builds and runs them under sanitizers.
+import { createPrivateKey } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -16,9 +17,22 @@ import { run } from '@sublet/infra/system/run';
 import { HOST_CALLS } from '@sublet/schemas/host-calls';
 import { report } from '@sublet/schemas/mqtt/report';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { expectSignedBy } from './signatures.ts';
 
 const CORE = join(repositoryRoot, 'firmware/core');
 const FUZZ_RUNS = Number(process.env.SUBLET_FUZZ_RUNS ?? 4000);
+
+/** The name and key of the device in firmware/core/tests/fake. */
+const DEVICE_ID = 'bench-1';
+const { deviceKeyPkcs8 } = JSON.parse(
+  readFileSync(join(repositoryRoot, 'schemas/examples/secrets.json'), 'utf8'),
+);
+const DEVICE_KEY = createPrivateKey({
+  key: deviceKeyPkcs8,
+  encoding: 'base64',
+  format: 'der',
+  type: 'pkcs8',
+});
 
 const filesIn = (dir, ending) =>
   readdirSync(join(CORE, dir))
@@ -80,9 +94,12 @@ describe.each(filesIn('tests', '_test.c').map((path) => [basename(path), path]))
       output = await run(executable, [], { cwd: repositoryRoot, env });
 
       // The server drops a malformed advisory part in silence, so parsing must change nothing.
-      for (const line of (await readFile(reportsFile(), 'utf8')).split('\n').filter(Boolean)) {
-        expect(report.parse(JSON.parse(line))).toEqual(JSON.parse(line));
-      }
+      const lines = (await readFile(reportsFile(), 'utf8')).split('\n').filter(Boolean);
+      const reports = lines.map((line) => JSON.parse(line));
+      for (const sent of reports) expect(report.parse(sent)).toEqual(sent);
+
+      const signatureCount = expectSignedBy(DEVICE_ID, DEVICE_KEY, reports);
+      expect(signatureCount > 0).toBe(readFileSync(path, 'utf8').includes('SIGNED_TEST'));
     });
 
     test.each([...cases].map(([, name]) => name))('%s', (name) => {

@@ -66,5 +66,6 @@ test('ESP-IDF has an option for each, and passes it on', async () => {
   const read = (name) =>
     readFile(join(repositoryRoot, 'firmware/ports/esp-idf/sublet', name), 'utf8');
   expect((await read('Kconfig')).match(/SUBLET_WITHOUT_\w+/g)).toEqual(SERVICES.map(macroWithout));
-  expect(await read('CMakeLists.txt')).toContain(`(service ${SERVICES.join(' ').toUpperCase()})`);
+  const lists = (await read('CMakeLists.txt')).replaceAll(/\s+/g, ' ');
+  expect(lists).toContain(`(service ${SERVICES.join(' ').toUpperCase()})`);
 });

@@ -9,6 +9,8 @@ extern const sublet_service sublet_files_service;
 extern const sublet_service sublet_partitions_service;
 extern const sublet_service sublet_trusted_service;
 extern const sublet_service sublet_device_calls_service;
+extern const sublet_service sublet_attestation_service;
+extern const sublet_service sublet_receipts_service;
 
 const sublet_service *const sublet_image_services[] = {
 #ifndef SUBLET_WITHOUT_SECRETS
@@ -34,6 +36,13 @@ const sublet_service *const sublet_image_services[] = {
 #endif
 #ifndef SUBLET_WITHOUT_DEVICE_CALLS
     &sublet_device_calls_service,
+#endif
+/* Before receipts, which take what room is left in a report. */
+#ifndef SUBLET_WITHOUT_ATTESTATION
+    &sublet_attestation_service,
+#endif
+#ifndef SUBLET_WITHOUT_RECEIPTS
+    &sublet_receipts_service,
 #endif
     NULL,
 };

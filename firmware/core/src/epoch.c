@@ -7,15 +7,22 @@
 #include "snapshots.h"
 #include "storage.h"
 
+/* The latest epoch that flash names. Empty unless this image began it. */
+static void load_own_epoch(const sublet_image *image, char id[SUBLET_EPOCH_SIZE]) {
+  cJSON *stored = sublet_json_load(SUBLET_KEY_EPOCH);
+  const char *epoch = sublet_json_get_text(stored, "epoch");
+  const bool is_own = epoch != NULL && sublet_json_is(stored, "image", image->digest);
+  sublet_copy_text(id, SUBLET_EPOCH_SIZE, is_own ? epoch : "");
+  cJSON_Delete(stored);
+}
+
 bool sublet_epoch_can_go_on(const sublet_retained *retained, const sublet_boot *boot) {
   if (sublet_has_lost_power(boot) || !sublet_is_sealed(retained)) return false;
 
   // Another image may have run since, and left this memory alone because its own lies elsewhere.
-  cJSON *stored = sublet_json_load(SUBLET_KEY_EPOCH);
-  const bool is_latest = sublet_json_is(stored, "epoch", retained->epoch.id) &&
-                         sublet_json_is(stored, "image", boot->image.digest);
-  cJSON_Delete(stored);
-  return is_latest;
+  char latest[SUBLET_EPOCH_SIZE];
+  load_own_epoch(&boot->image, latest);
+  return strcmp(latest, retained->epoch.id) == 0;
 }
 
 void sublet_epoch_begin(sublet_device *device) {
@@ -25,6 +32,7 @@ void sublet_epoch_begin(sublet_device *device) {
       .began_us = sublet_now_us(device),
       .snapshot_slot = SUBLET_MAX_SNAPSHOTS,
   };
+  load_own_epoch(&device->boot->image, retained->epoch.previous_id);
   sublet_random_id(retained->epoch.id);
   sublet_owe_inventory(device);
 

@@ -2,7 +2,12 @@
 #ifndef SUBLET_LEDGER_H
 #define SUBLET_LEDGER_H
 
-#include "sublet/device.h"
+#include "basics.h"
+
+/* Whether reports list it. */
+static inline bool sublet_counter_has_run(const sublet_counter *counter) {
+  return counter->usage.turns > 0 || counter->usage.ran_us >= SUBLET_US_PER_MS;
+}
 
 /* Each finds the record, or takes a free one. NULL if there is none. */
 sublet_account *sublet_ledger_account(sublet_retained *retained, const char *task);

@@ -21,7 +21,7 @@ static void write_counter(const sublet_retained *retained, const sublet_counter 
   sublet_json_close(json, '}');
 }
 
-static sublet_json begin_report(sublet_device *device) {
+static sublet_json begin_report(sublet_device *device, uint64_t unix_ms) {
   sublet_retained *retained = device->retained;
   sublet_epoch *epoch = &retained->epoch;
   sublet_ledger_book(device);
@@ -34,7 +34,6 @@ static sublet_json begin_report(sublet_device *device) {
   sublet_json_text(&json, "epoch", epoch->id);
   sublet_json_whole(&json, "seq", epoch->seq);
   sublet_json_whole(&json, "elapsedMs", (retained->now_us - epoch->began_us) / SUBLET_US_PER_MS);
-  const uint64_t unix_ms = sublet_port_unix_ms();
   if (unix_ms > 0) sublet_json_whole(&json, "time", unix_ms);
   sublet_json_whole(&json, "wakeCycles", epoch->wake_cycles);
   sublet_json_whole(&json, "sleepMs", epoch->slept_us / SUBLET_US_PER_MS);
@@ -42,8 +41,7 @@ static sublet_json begin_report(sublet_device *device) {
   sublet_json_open(&json, "tasks", '[');
   for (size_t index = 0; index < SUBLET_MAX_COUNTERS; index++) {
     const sublet_counter *counter = &retained->counters[index];
-    const bool has_run = counter->usage.turns > 0 || counter->usage.ran_us >= SUBLET_US_PER_MS;
-    if (has_run) write_counter(retained, counter, &json);
+    if (sublet_counter_has_run(counter)) write_counter(retained, counter, &json);
   }
   sublet_json_close(&json, ']');
   sublet_events_write(retained, &json);
@@ -135,7 +133,8 @@ static void write_inventory(const sublet_device *device, sublet_json *json) {
 
 sublet_json sublet_report_live(sublet_device *device, const sublet_report_notice *notice) {
   const sublet_epoch *epoch = &device->retained->epoch;
-  sublet_json json = begin_report(device);
+  const uint64_t unix_ms = sublet_port_unix_ms();
+  sublet_json json = begin_report(device, unix_ms);
   write_bans(device, &json);
   write_health(device->retained, &json);
   if (epoch->inventory_seq > epoch->answered_seq) write_inventory(device, &json);
@@ -143,13 +142,14 @@ sublet_json sublet_report_live(sublet_device *device, const sublet_report_notice
   sublet_json_whole(&json, "desiredVersion", device->desired_version);
   sublet_json_whole(&json, "nextReportMs", notice->next_report_ms);
   if (notice->is_sleeping) sublet_json_true(&json, "sleeping");
-  if (notice->wants_answer) sublet_json_true(&json, "ack");
+  sublet_services_add_to_report(device, unix_ms, &json);
+  if (epoch->owed_seq > epoch->answered_seq) sublet_json_true(&json, "ack");
   sublet_json_close(&json, '}');
   return json;
 }
 
 sublet_json sublet_report_final(sublet_device *device) {
-  sublet_json json = begin_report(device);
+  sublet_json json = begin_report(device, sublet_port_unix_ms());
   // It tells the server which removals the device had not heard of.
   sublet_json_whole(&json, "desiredVersion", device->desired_version);
   sublet_json_true(&json, "final");

@@ -8,7 +8,6 @@
 typedef struct {
   uint64_t next_report_ms;
   bool is_sleeping;
-  bool wants_answer;
 } sublet_report_notice;
 
 /* Each takes the epoch's next `seq`. The caller frees the text. */

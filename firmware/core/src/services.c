@@ -79,6 +79,30 @@ void sublet_services_describe(const sublet_device *device, sublet_json *json) {
   }
 }
 
+void sublet_services_add_to_report(sublet_device *device, uint64_t unix_ms, sublet_json *json) {
+  SUBLET_FOR_EACH_SERVICE(running, device) {
+    const sublet_service *service = running->service;
+    if (service->add_to_report) service->add_to_report(device, running->state, unix_ms, json);
+  }
+}
+
+void sublet_services_add_to_snapshot(sublet_device *device, const struct cJSON *snapshot,
+                                     sublet_json *json) {
+  SUBLET_FOR_EACH_SERVICE(running, device) {
+    const sublet_service *service = running->service;
+    if (service->add_to_snapshot) service->add_to_snapshot(device, running->state, snapshot, json);
+  }
+}
+
+bool sublet_services_hear_answer(sublet_device *device, bool is_for_snapshot) {
+  bool has_more = false;
+  SUBLET_FOR_EACH_SERVICE(running, device) {
+    if (running->service->hear_answer == NULL) continue;
+    has_more |= running->service->hear_answer(device, running->state, is_for_snapshot);
+  }
+  return has_more;
+}
+
 void sublet_services_close(sublet_device *device) {
   SUBLET_FOR_EACH_SERVICE(running, device) {
     if (running->service->close) running->service->close(running->state);

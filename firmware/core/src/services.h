@@ -29,6 +29,13 @@ bool sublet_services_have_unsent(const sublet_device *device);
 void sublet_services_before_sleep(sublet_device *device);
 
 void sublet_services_describe(const sublet_device *device, sublet_json *json);
+void sublet_services_add_to_report(sublet_device *device, uint64_t unix_ms, sublet_json *json);
+void sublet_services_add_to_snapshot(sublet_device *device, const struct cJSON *snapshot,
+                                     sublet_json *json);
+
+/* Gives whether one of them has more to add. */
+bool sublet_services_hear_answer(sublet_device *device, bool is_for_snapshot);
+
 void sublet_services_close(sublet_device *device);
 
 #endif

@@ -3,6 +3,7 @@
 #include "events.h"
 #include "json_reader.h"
 #include "report.h"
+#include "services.h"
 #include "storage.h"
 #include <stdlib.h>
 
@@ -97,12 +98,19 @@ void sublet_snapshot_send_next(sublet_device *device) {
   // One that cannot be read is kept: the cause may be a passing lack of memory.
   cJSON *snapshot = sublet_json_parse(text, size);
   const char *epoch = sublet_json_get_text(snapshot, "epoch");
-  if (epoch != NULL && sublet_port_publish(SUBLET_CHANNEL_REPORT, text, size)) {
+  // Services write over its closing brace.
+  sublet_json json = {.text = text, .size = size - 1, .capacity = size + 1, .needs_comma = true};
+  if (epoch != NULL) {
+    sublet_services_add_to_snapshot(device, snapshot, &json);
+    sublet_json_close(&json, '}');
+  }
+  if (epoch != NULL && json.text != NULL &&
+      sublet_port_publish(SUBLET_CHANNEL_REPORT, json.text, json.size)) {
     sublet_copy_text(uplink->final_epoch, sizeof uplink->final_epoch, epoch);
     uplink->final_seq = sublet_json_get_whole(snapshot, "seq", 0);
   }
   cJSON_Delete(snapshot);
-  free(text);
+  free(json.text);
 }
 
 void sublet_snapshot_discard(sublet_retained *retained, uint32_t slot) {

@@ -4,6 +4,7 @@
 #include "events.h"
 #include "json_reader.h"
 #include "report.h"
+#include "services.h"
 #include "snapshots.h"
 #include "update.h"
 #include "wake.h"
@@ -42,7 +43,6 @@ static void send_report(sublet_device *device, uint64_t now_us) {
   const sublet_report_notice notice = {
       .next_report_ms = sublet_wake_next_report_ms(device),
       .is_sleeping = device->wake.is_ending,
-      .wants_answer = is_owing(epoch),
   };
   const sublet_json report = sublet_report_live(device, &notice);
   // A report that cannot be sent is as good as lost on the way: the next one covers it.
@@ -81,6 +81,7 @@ static void settle_live(sublet_device *device, uint64_t seq) {
   retained->epoch.answered_seq = seq;
   sublet_events_settle(retained, seq);
   device->uplink.unanswered_count = 0;
+  if (sublet_services_hear_answer(device, false)) sublet_owe_report(device);
   if (is_owing(&retained->epoch)) return;
   retained->report_due_us =
       device->uplink.last_report_us + device->report_interval_ms * SUBLET_US_PER_MS;
@@ -88,8 +89,9 @@ static void settle_live(sublet_device *device, uint64_t seq) {
 
 static void settle_final(sublet_device *device) {
   sublet_uplink *uplink = &device->uplink;
+  const bool has_more = sublet_services_hear_answer(device, true);
   // The slot may have been taken over since the snapshot was sent.
-  if (uplink->final_slot != device->retained->epoch.snapshot_slot) {
+  if (!has_more && uplink->final_slot != device->retained->epoch.snapshot_slot) {
     sublet_snapshot_discard(device->retained, uplink->final_slot);
   }
   uplink->final_epoch[0] = '\0';

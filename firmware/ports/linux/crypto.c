@@ -1,4 +1,4 @@
-/* What the secrets and trusted services need, on OpenSSL. Its free functions wipe keys. */
+/* What the services need, on OpenSSL. Its free functions wipe keys. */
 #include <openssl/core_names.h>
 #include <openssl/ec.h>
 #include <openssl/evp.h>
@@ -152,4 +152,13 @@ bool sublet_port_sign(sublet_signing_key *key, const uint8_t *message, size_t si
 
 void sublet_port_signer_destroy(sublet_signing_key *key) {
   EVP_PKEY_free((EVP_PKEY *)key);
+}
+
+bool sublet_port_sign_as_device(const char *message, size_t size,
+                                uint8_t signature[SUBLET_SIGNATURE_BYTES]) {
+  EVP_PKEY *key = load_device_key();
+  const bool is_signed = key != NULL && sublet_port_sign((sublet_signing_key *)key,
+                                                         (const uint8_t *)message, size, signature);
+  EVP_PKEY_free(key);
+  return is_signed;
 }

@@ -4,6 +4,7 @@
 #include "console.h"
 #include "folder.h"
 #include "hardware.h"
+#include "identity.h"
 #include "memory_use.h"
 #include "options.h"
 #include "power.h"
@@ -44,6 +45,7 @@ static void handle_signals(void) {
 int main(int count, char **arguments) {
   static device_options options;
   static sublet_device device;
+  static device_identity identity;
 
   handle_signals();
   options = options_parse(count, arguments);
@@ -62,6 +64,10 @@ int main(int count, char **arguments) {
   };
 
   folder_enter(options.dir);
+  if (!options.uses_stdio) {
+    identity = identity_load();
+    options.boot.device_id = identity.id;
+  }
   options.boot.hardware = hardware_open();
   slots_set_running(options.slot);
   transport_use(options.uses_stdio ? stdio_transport() : broker_transport(), options.shows_reports);

@@ -26,6 +26,10 @@ void slots_set_running(uint32_t slot) {
   running_slot = slot;
 }
 
+FILE *slots_open_running(void) {
+  return fopen(SLOT_PATHS[running_slot], "rbe");
+}
+
 static uint32_t spare_slot(void) {
   return 1 - running_slot;
 }

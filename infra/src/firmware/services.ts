@@ -10,6 +10,8 @@ export const SERVICES = [
   'partitions',
   'trusted',
   'device_calls',
+  'attestation',
+  'receipts',
 ] as const;
 export type Service = (typeof SERVICES)[number];
 

@@ -43,6 +43,8 @@ typedef struct {
   sublet_reset reset;
   /* How long the deep sleep before this boot really lasted. */
   uint64_t slept_us;
+  /* The name in its certificate. With NULL, the device signs nothing. */
+  const char *device_id;
   sublet_image image;
   /* It ends with NULL. Usually sublet_image_services. */
   const struct sublet_service *const *services;

@@ -13,6 +13,7 @@ enum {
   SUBLET_PROGRAM_ID_SIZE = 17,
   SUBLET_EPOCH_SIZE = 17,
   SUBLET_DIGEST_SIZE = 65,
+  SUBLET_CHALLENGE_SIZE = 33,
 
   /* Pairs of task and tier in an epoch. The spare ones let tiers change without a new epoch. */
   SUBLET_MAX_COUNTERS = SUBLET_MAX_TASKS + 8,
@@ -33,7 +34,7 @@ enum {
   SUBLET_MAX_RANDOM_BYTES = 256,
   SUBLET_MAX_SLICE_MS = 2000,
 
-  SUBLET_MAX_SERVICES = 12,
+  SUBLET_MAX_SERVICES = 14,
   /* Of one task. */
   SUBLET_MAX_GRANTS = 16,
   SUBLET_GRANT_SIZE = 80,

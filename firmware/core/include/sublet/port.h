@@ -36,7 +36,11 @@ enum { SUBLET_SHA256_BYTES = 32, SUBLET_SIGNATURE_BYTES = 64 };
 bool sublet_port_verify(const sublet_public_key *key, const char *message, size_t size,
                         const uint8_t signature[SUBLET_SIGNATURE_BYTES]);
 
-/* Only the secrets and trusted services call the rest of these. Each wipes its own scratch. */
+/* Only services call the rest of these. Each wipes its own scratch. */
+
+/* Signs what sublet_port_verify checks, with the device's own TLS key. */
+bool sublet_port_sign_as_device(const char *message, size_t size,
+                                uint8_t signature[SUBLET_SIGNATURE_BYTES]);
 
 enum { SUBLET_KEY_BYTES = 32, SUBLET_NONCE_BYTES = 12, SUBLET_TAG_BYTES = 16 };
 
@@ -130,7 +134,7 @@ void sublet_port_connect(const sublet_link_settings *settings, const char *will)
 /* Ends the connection or the attempt cleanly, and drops whatever is queued in either direction. */
 void sublet_port_disconnect(void);
 
-/* Copies the message, and sends it at QoS 1. False if it is not connected, or its queue is full. */
+/* Copies the message, and sends it at QoS 1. False if it is not connected, or has no room. */
 bool sublet_port_publish(sublet_channel channel, const char *payload, size_t size);
 
 /* Whether it is connected, and the broker has confirmed all that was published since. */
@@ -179,6 +183,16 @@ bool sublet_port_slot_activate(uint32_t size);
 
 /* Ends the running image's trial: it stays. */
 bool sublet_port_image_confirm(void);
+
+/* A SHA-256 of the running slot as it reads from flash, from its start. It holds no lock. */
+typedef struct sublet_image_hash sublet_image_hash;
+
+/* NULL if the slot cannot be opened, or there is not enough memory. Destroying accepts NULL. */
+sublet_image_hash *sublet_port_image_hash_create(void);
+/* Takes in the next `size` bytes. `*added` is less than that where the slot ends. */
+bool sublet_port_image_hash_add(sublet_image_hash *hash, uint32_t size, uint32_t *added);
+bool sublet_port_image_hash_finish(sublet_image_hash *hash, uint8_t sha256[SUBLET_SHA256_BYTES]);
+void sublet_port_image_hash_destroy(sublet_image_hash *hash);
 
 /* Power. Both keep retained memory. */
 

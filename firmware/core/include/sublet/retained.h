@@ -68,8 +68,19 @@ typedef struct {
   uint8_t account;
 } sublet_event;
 
+/* The receipts service's. A set of accounts has a bit for each. */
+typedef struct {
+  uint64_t placed_accounts;
+  uint64_t owed_accounts;
+  /* How far into the epoch all placed tasks were last owed one, and the UTC month, or zero. */
+  uint64_t round_elapsed_us;
+  uint32_t month;
+} sublet_receipt_debts;
+
 typedef struct {
   char id[SUBLET_EPOCH_SIZE];
+  /* The epoch before. Empty unless the same image began it. */
+  char previous_id[SUBLET_EPOCH_SIZE];
   uint64_t began_us;
   uint64_t seq;
   uint64_t answered_seq;
@@ -79,6 +90,7 @@ typedef struct {
   uint64_t inventory_seq;
   uint64_t wake_cycles;
   uint64_t slept_us;
+  sublet_receipt_debts receipts;
   uint32_t last_event_id;
   /* SUBLET_MAX_SNAPSHOTS until the epoch's first snapshot. */
   uint8_t snapshot_slot;
@@ -106,6 +118,9 @@ typedef struct {
   uint64_t sensor_event_due_us;
   /* The bits have changed, and the inventory is not yet owed for that. */
   bool has_sensor_news;
+  /* The challenge whose answer the server has. */
+  char answered_nonce[SUBLET_CHALLENGE_SIZE];
+  uint64_t signing_paused_until_us;
 
   /* Of everything above. */
   uint32_t crc;

@@ -1,6 +1,6 @@
 /*
- * A service adds host calls to the core, which knows it only through this interface. An image may
- * leave any of them out. Everything here runs on the dispatcher's thread.
+ * A service adds host calls or parts of reports to the core, which knows it only through this
+ * interface. An image may leave any of them out. Everything here runs on the dispatcher's thread.
  */
 #ifndef SUBLET_SERVICE_H
 #define SUBLET_SERVICE_H
@@ -71,6 +71,14 @@ typedef struct sublet_service {
   void (*before_sleep)(sublet_device *device, void *state);
   /* Adds fields to the inventory. */
   void (*describe)(const sublet_device *device, const void *state, struct sublet_json *json);
+  /* Adds fields to a live report, whose `time` is `unix_ms`, within SUBLET_FULL_REPORT_BYTES. */
+  void (*add_to_report)(sublet_device *device, void *state, uint64_t unix_ms,
+                        struct sublet_json *json);
+  /* The same for an ended epoch's snapshot, as it is sent. What flash holds does not change. */
+  void (*add_to_snapshot)(sublet_device *device, void *state, const struct cJSON *snapshot,
+                          struct sublet_json *json);
+  /* The server has a live report, or the snapshot sent last. True has another like it sent. */
+  bool (*hear_answer)(sublet_device *device, void *state, bool is_for_snapshot);
   /* Frees what the state holds. A reset does that too, so only tests call it. */
   void (*close)(void *state);
 } sublet_service;

@@ -25,6 +25,9 @@ const char *secrets_example(const char *field) {
 char *identity_load_key(void) {
   crypto.openings++;
   if (crypto.opening_us > 0) count_true_us(crypto.opening_us);
+  world.now_us += crypto.signing_us;
+  if (crypto.panics) die(SUBLET_RESET_PANIC);
+  if (crypto.has_lost_key) return NULL;
   char *pem = NULL;
   const int size = asprintf(&pem, "-----BEGIN %s-----\n%s\n-----END %s-----\n", "PRIVATE KEY",
                             secrets_example("deviceKeyPkcs8"), "PRIVATE KEY");

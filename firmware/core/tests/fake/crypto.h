@@ -8,6 +8,10 @@ typedef struct {
   /* How often the device has used its own key, and how long that takes. */
   unsigned openings;
   uint64_t opening_us;
+  /* The same, in no task's turn. */
+  uint64_t signing_us;
+  bool has_lost_key;
+  bool panics;
 } fake_crypto;
 
 extern fake_crypto crypto;

@@ -68,9 +68,9 @@ static void follow_script(void *instance) {
 }
 
 const sublet_program TEST_PROGRAMS[TEST_PROGRAM_COUNT] = {
-    {.id = SPIN, .start = start, .run = spin},
-    {.id = BRIEF, .start = start, .run = brief},
-    {.id = NAPPER, .start = start, .run = nap},
-    {.id = CRASHER, .start = start, .run = crash},
-    {.id = SCRIPTED, .start = start_script, .run = follow_script},
+    {.id = SPIN, .sha256 = {1}, .start = start, .run = spin},
+    {.id = BRIEF, .sha256 = {2}, .start = start, .run = brief},
+    {.id = NAPPER, .sha256 = {3}, .start = start, .run = nap},
+    {.id = CRASHER, .sha256 = {4}, .start = start, .run = crash},
+    {.id = SCRIPTED, .sha256 = {5}, .start = start_script, .run = follow_script},
 };

@@ -32,7 +32,7 @@ const cJSON *reported(const char *list, const char *task, const char *field) {
   return cJSON_GetObjectItem(entry_of(cJSON_GetObjectItem(server.report, list), task), field);
 }
 
-static uint64_t ticks_in(const cJSON *report, const char *task, const char *tier) {
+uint64_t ticks_in(const cJSON *report, const char *task, const char *tier) {
   const cJSON *entries = cJSON_GetObjectItem(report, "tasks");
   const cJSON *entry = NULL;
   uint64_t ticks = 0;
@@ -127,6 +127,7 @@ void server_take_report(const char *text) {
   record(text);
   count(report);
   keep_events(report);
+  if (server.watch_report != NULL) server.watch_report(report, strlen(text));
 
   if (cJSON_HasObjectItem(report, "final")) {
     server.final_reports++;
@@ -136,7 +137,7 @@ void server_take_report(const char *text) {
     replace(&server.inventory, cJSON_GetObjectItem(report, "inventory"));
   }
 
-  if (cJSON_HasObjectItem(report, "ack")) {
+  if (cJSON_HasObjectItem(report, "ack") && !server.loses_answers) {
     char answer[SETTING_SIZE];
     (void)snprintf(answer, sizeof answer, "{\"epoch\":\"%s\",\"seq\":%u}", text_in(report, "epoch"),
                    (unsigned)number_in(report, "seq"));

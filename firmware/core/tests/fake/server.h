@@ -20,10 +20,13 @@ typedef struct {
   bool is_unreachable;
   /* The broker takes reports and loses them. */
   bool loses_reports;
+  bool loses_answers;
   /* The broker takes messages, and confirms none. */
   bool withholds_confirmation;
   /* Is given each message on the `data` topic, unless it is NULL. */
   void (*take_data)(const char *text);
+  /* The same for each report that arrives. */
+  void (*watch_report)(const cJSON *report, size_t size);
   unsigned version;
 
   unsigned attempts;
@@ -54,7 +57,8 @@ void order(const char *tasks, const char *settings);
 void deliver(sublet_channel channel, const char *text, size_t size);
 void drop_connection(void);
 
-/* Summed over epochs. `tier` may be NULL for all. */
+/* In one report, and summed over epochs. `tier` may be NULL for all. */
+uint64_t ticks_in(const cJSON *report, const char *task, const char *tier);
 uint64_t billed_ticks(const char *task, const char *tier);
 
 /* A field of the task's entry in a list of the latest report. NULL if either is absent. */

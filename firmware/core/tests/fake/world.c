@@ -86,6 +86,7 @@ int world_open(void **state) {
   (void)state;
   world = (fake_world){
       .knows_time = true,
+      .unix_start_ms = UNIX_START_MS,
       .boot.image.chip = "linux",
       .boot.image.version = "1.0 \"test\"",
       .boot.image.digest = IMAGE_A,
@@ -120,7 +121,7 @@ uint64_t sublet_port_clock_us(void) {
 }
 
 uint64_t sublet_port_unix_ms(void) {
-  return world.knows_time ? UNIX_START_MS + world.now_us / MS : 0;
+  return world.knows_time ? world.unix_start_ms + world.now_us / MS : 0;
 }
 
 void sublet_port_wait(uint64_t until_us) {

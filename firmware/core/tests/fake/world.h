@@ -25,6 +25,8 @@ typedef struct {
   uint64_t now_us;
   uint64_t booted_us;
   bool knows_time;
+  /* The time of day when the test began. */
+  uint64_t unix_start_ms;
   bool has_no_heap;
   /* Idling lasts at least this long, so that a test can pass days quickly. */
   uint64_t shortest_wait_us;

@@ -11,7 +11,8 @@ idf_component_register(
 target_compile_definitions(${COMPONENT_LIB} PUBLIC SUBLET_MAX_TASKS=${CONFIG_SUBLET_MAX_TASKS})
 
 # Only image_services.c refers to a service, so the linker takes nothing of one that it leaves out.
-foreach(service SECRETS SENSORS MESSAGES MAILBOXES FILES PARTITIONS TRUSTED DEVICE_CALLS)
+foreach(service SECRETS SENSORS MESSAGES MAILBOXES FILES PARTITIONS TRUSTED DEVICE_CALLS
+                ATTESTATION RECEIPTS)
   if(CONFIG_SUBLET_WITHOUT_${service})
     target_compile_definitions(${COMPONENT_LIB} PRIVATE SUBLET_WITHOUT_${service})
   endif()

@@ -52,6 +52,11 @@ bool sublet_attempt_is_live(const sublet_attempt *attempt) {
 
 bool sublet_attempt_queue(sublet_attempt *attempt, sublet_channel channel, const char *payload,
                           size_t size) {
+  /* esp-mqtt would never take it, and it would hold up all that follows. */
+  if (size > SUBLET_UNCONFIRMED_BYTES) {
+    sublet_port_log("message_dropped", NULL, "over 16 KiB");
+    return false;
+  }
   if (attempt->outbox_bytes >= OUTBOX_FULL_BYTES) return false;
   /* Only the dispatcher fills the queue, so the room is still there below. */
   if (uxQueueSpacesAvailable(attempt->outbox) == 0) return false;

@@ -14,6 +14,9 @@
 /* How often a wait on the network's side looks at whether it is still wanted. */
 #define SUBLET_LINK_POLL_TICKS pdMS_TO_TICKS(20)
 
+/* Of messages that the broker has yet to confirm, and so the most that one message can have. */
+enum { SUBLET_UNCONFIRMED_BYTES = 16 * 1024 };
+
 typedef struct {
   sublet_channel channel;
   char *payload;

@@ -24,8 +24,6 @@ enum {
   REPEAT_AFTER_MS = 20 * 1000,
   /* Nothing reconnects, but a client that has failed naps for half of this before it can stop. */
   RECONNECT_NAP_MS = 100,
-  /* Of messages that the broker has yet to confirm. It must exceed the largest report. */
-  UNCONFIRMED_BYTES = 16 * 1024,
   CLIENT_IS_FULL = -2,
 };
 
@@ -125,7 +123,7 @@ static bool start(connection *self) {
       .network.reconnect_timeout_ms = RECONNECT_NAP_MS,
       .network.timeout_ms = NETWORK_TIMEOUT_MS,
       .task = {.priority = MQTT_PRIORITY, .stack_size = MQTT_STACK},
-      .outbox.limit = UNCONFIRMED_BYTES,
+      .outbox.limit = SUBLET_UNCONFIRMED_BYTES,
   };
   self->client = esp_mqtt_client_init(&settings);
   return self->client != NULL &&
@@ -133,6 +131,7 @@ static bool start(connection *self) {
          esp_mqtt_client_start(self->client) == ESP_OK;
 }
 
+/* The client makes room in the end, as no message is queued that is larger than its limit. */
 static void publish(connection *self, const sublet_outgoing *message) {
   while (sublet_attempt_is_live(self->attempt)) {
     int result = esp_mqtt_client_publish(self->client, self->topics[message->channel],

@@ -69,6 +69,7 @@ void sublet_esp_start_with(sublet_hardware hardware) {
   sublet_console_init();
   sublet_flash_init();
   sublet_identity_init();
+  boot.device_id = sublet_identity_load_id();
   sublet_transport_init();
 
   BaseType_t created = xTaskCreatePinnedToCore(dispatch, "sublet", DISPATCHER_STACK, NULL,

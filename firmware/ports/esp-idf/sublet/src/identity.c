@@ -66,6 +66,10 @@ bool sublet_identity_load(sublet_identity *identity, const sublet_link_settings 
          identity->key && identity->wifi_ssid && identity->wifi_password;
 }
 
+char *sublet_identity_load_id(void) {
+  return load("device_id", NULL);
+}
+
 char *sublet_identity_load_key(void) {
   return load("key", NULL);
 }

@@ -19,6 +19,9 @@ void sublet_identity_init(void);
 /* Copies the factory's values, or the settings where they are given. False if one is missing. */
 bool sublet_identity_load(sublet_identity *identity, const sublet_link_settings *settings);
 
+/* From malloc, or NULL. */
+char *sublet_identity_load_id(void);
+
 /* The private key alone, in PEM, or NULL. */
 char *sublet_identity_load_key(void);
 

@@ -1,4 +1,4 @@
-/* What the secrets service needs. The linker drops it from an image without that service. */
+/* What services do with the device's own key. The linker drops what none of them uses. */
 #include <string.h>
 
 #include "esp_task_wdt.h"
@@ -6,6 +6,7 @@
 #include "mbedtls/ecdh.h"
 #include "mbedtls/gcm.h"
 #include "mbedtls/pk.h"
+#include "mbedtls/platform_util.h"
 #include "random.h"
 
 static bool load_device_key(mbedtls_ecp_group *curve, mbedtls_mpi *scalar,
@@ -51,6 +52,36 @@ bool sublet_port_agree(const sublet_public_key *peer, uint8_t shared[SUBLET_KEY_
   mbedtls_ecp_point_free(&point);
   mbedtls_ecp_group_free(&curve);
   return has_agreed;
+}
+
+static sublet_signing_key *create_device_signer(void) {
+  mbedtls_ecp_group curve;
+  mbedtls_ecp_point point;
+  mbedtls_mpi scalar;
+  mbedtls_ecp_group_init(&curve);
+  mbedtls_ecp_point_init(&point);
+  mbedtls_mpi_init(&scalar);
+
+  uint8_t bytes[SUBLET_KEY_BYTES];
+  const bool is_loaded = load_device_key(&curve, &scalar, &point) &&
+                         mbedtls_mpi_write_binary(&scalar, bytes, sizeof bytes) == 0;
+  sublet_signing_key *key = is_loaded ? sublet_port_signer_create(bytes) : NULL;
+
+  mbedtls_platform_zeroize(bytes, sizeof bytes);
+  mbedtls_mpi_free(&scalar);
+  mbedtls_ecp_point_free(&point);
+  mbedtls_ecp_group_free(&curve);
+  return key;
+}
+
+bool sublet_port_sign_as_device(const char *message, size_t size,
+                                uint8_t signature[SUBLET_SIGNATURE_BYTES]) {
+  (void)esp_task_wdt_reset();
+  sublet_signing_key *key = create_device_signer();
+  const bool is_signed =
+      key != NULL && sublet_port_sign(key, (const uint8_t *)message, size, signature);
+  sublet_port_signer_destroy(key);
+  return is_signed;
 }
 
 bool sublet_port_decrypt(const uint8_t key[SUBLET_KEY_BYTES], const char *associated,
