@@ -4,7 +4,9 @@ import { loadState } from '@sublet/infra/stack/state';
 import { freePort } from '@sublet/infra/system/ports';
 import { HOUR_MS } from '@sublet/schemas/durations';
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
-import { expect, test } from 'vitest';
+import { Webhook } from 'standardwebhooks';
+import { expect, onTestFinished, test } from 'vitest';
+import { startReceiver } from '../alerts/receiver.ts';
 import { addLease } from '../billing/lease.ts';
 import { createClient } from '../support/client.ts';
 import { newDataDir, processesOf, start, sublet } from '../support/command.ts';
@@ -13,7 +15,8 @@ import { connectDevice } from '../support/device.ts';
 const PASSPHRASE = 'correct horse battery stäple';
 
 async function startOn(dataDir, flags = []) {
-  const stack = await start(dataDir, [...flags, '--port', String(await freePort())]);
+  const env = { SUBLET_WEBHOOKS_ALLOW_PRIVATE: 'true' };
+  const stack = await start(dataDir, [...flags, '--port', String(await freePort())], env);
   const { url, token, mqttUrl } = stack.access;
   const api = createClient(() => url, token);
 
@@ -73,7 +76,13 @@ test('a backup restored into an empty folder has the same invoices, and devices 
   const [file, passphraseFile] = ['backup', 'passphrase'].map((name) =>
     join(dirname(oldDir), name),
   );
+  const receiver = await startReceiver();
+  onTestFinished(() => receiver.stop());
   const before = await startOn(oldDir, ['--empty']);
+  const hook = await before.api.post('/webhooks', {
+    url: receiver.url,
+    events: ['invoice.voided'],
+  });
 
   const since = '2025-02-01T00:00:00Z';
   const lease = await addLease(before, { tenant: 'acme', since: [since] });
@@ -121,6 +130,11 @@ test('a backup restored into an empty folder has the same invoices, and devices 
   expect(after.access.mqttUrl).toBe(before.access.mqttUrl);
   expect(after.output()).not.toMatch(/Sign in|demo/);
   expect(await after.invoice(invoiceId)).toEqual(original);
+
+  await after.api.post(`/webhooks/${hook.id}/test`);
+  await expect.poll(() => receiver.requests).toHaveLength(1);
+  const [{ body, headers }] = receiver.requests;
+  expect(new Webhook(hook.secret).verify(body, headers)).toMatchObject({ type: 'test' });
 
   async function marchTicks() {
     const { lines } = await after.api.get('/tenants/acme/bill?month=2025-03');
