@@ -5,10 +5,10 @@ import { sql } from 'kysely';
  * Either its image has too few slots, or its desired state had no room.
  */
 export const isLeftOut = sql<boolean>`(
-  EXISTS (
+  EXISTS (SELECT FROM reported_programs AS held WHERE held.device_id = placements.device_id)
+  AND EXISTS (
     SELECT FROM device_states AS heard
     WHERE heard.device_id = placements.device_id AND reported_version >= placements.added_in_version)
-  AND EXISTS (SELECT FROM reported_programs AS held WHERE held.device_id = placements.device_id)
   AND NOT EXISTS (
     SELECT FROM reported_programs AS held
     WHERE held.device_id = placements.device_id AND held.task_id = placements.task_id)
