@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { authenticate } from './access/authenticate.ts';
 import { startAccessSweep } from './access/sweep.ts';
 import { startAlertJobs } from './alerts/jobs.ts';
+import { startAttestationJobs } from './attestation/jobs.ts';
 import { billingMailPreparers } from './billing/mail/preparers.ts';
 import { billingTasks } from './billing/schedule/tasks.ts';
 import { startControlJobs } from './control/jobs.ts';
@@ -73,6 +74,7 @@ function startJobs(services: Services, { keep }: Parts): void {
   keep(startReceiptChecks(services));
   startControlJobs(services).forEach(keep);
   startAlertJobs(services).forEach(keep);
+  startAttestationJobs(services).forEach(keep);
   keep(startStandingPlacements(services));
   keep(startStepMerging(services));
   keep(startProgramUpkeep(services));

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { authenticate } from './access/authenticate.ts';
 import { accessRoutes } from './access/routes.ts';
 import { alertRoutes } from './alerts/routes.ts';
+import { attestationRoutes } from './attestation/routes.ts';
 import { billingRoutes } from './billing/routes.ts';
 import { controlRoutes } from './control/routes.ts';
 import { evidenceRoutes } from './evidence/routes.ts';
@@ -50,6 +51,7 @@ export const routes: Route[] = [
   ...messageRoutes,
   ...releaseRoutes,
   ...rolloutRoutes,
+  ...attestationRoutes,
   ...alertRoutes,
   ...webhookRoutes,
   ...accessRoutes,

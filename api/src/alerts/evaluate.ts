@@ -13,6 +13,7 @@ import {
   findFloodingDevices,
   findFullDevices,
   findHeldUsage,
+  findMismatchedDevices,
   findOverdue,
   findRefusedDevices,
 } from './find-devices.ts';
@@ -98,6 +99,7 @@ export async function evaluateAlerts(evaluator: Evaluator, ingest: IngestSigns, 
     ['certificate_expiring', (db) => findExpiringCertificates(db, now)],
     ['device_refused', (db) => findRefusedDevices(db, now)],
     ['device_flooding', findFloodingDevices],
+    ['attestation_failed', findMismatchedDevices],
   ];
 
   const failures: unknown[] = [];

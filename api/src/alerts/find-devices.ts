@@ -163,3 +163,15 @@ export async function findFloodingDevices(db: Database): Promise<Finding[]> {
     link: `/devices/${group.devices[0] ?? ''}`,
   }));
 }
+
+export async function findMismatchedDevices(db: Database): Promise<Finding[]> {
+  const mismatched = sql`
+    SELECT '', device_id FROM attestations WHERE verdict = 'mismatched' AND waived_at IS NULL`;
+  return (await gather(db, mismatched)).map((group) => ({
+    ...group,
+    kind: 'attestation_failed',
+    title: `${devicesIn(group)} failed attestation`,
+    detail: 'An image, program or signature is not what it should be. Usage is held for review.',
+    link: '/devices?attestation=mismatched',
+  }));
+}

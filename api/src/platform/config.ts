@@ -1,3 +1,4 @@
+import { DAY_S, MINUTE_S } from '@sublet/schemas/durations';
 import { z } from 'zod';
 import { oidcEnvironment, oidcSettings, requireWholeOidc } from './oidc-settings.ts';
 import { withSecrets } from './secret-settings.ts';
@@ -49,6 +50,7 @@ const environment = z.object({
     .optional(),
   SUBLET_SHUTDOWN_DELAY_SECONDS: seconds(0, 300).default(0),
   SUBLET_SHUTDOWN_SECONDS: seconds(1, 3600).default(20),
+  SUBLET_ATTESTATION_INTERVAL_SECONDS: seconds(MINUTE_S, 30 * DAY_S).default(DAY_S),
   SUBLET_TRUST_PROXY: z.coerce
     .number('must be the number of proxies in front of the API')
     .int()
@@ -106,6 +108,7 @@ export function readConfig(env: Record<string, string | undefined>) {
     metricsToken: settings.SUBLET_METRICS_TOKEN,
     shutdownDelayMs: settings.SUBLET_SHUTDOWN_DELAY_SECONDS * 1000,
     shutdownMs: settings.SUBLET_SHUTDOWN_SECONDS * 1000,
+    attestationIntervalMs: settings.SUBLET_ATTESTATION_INTERVAL_SECONDS * 1000,
     trustedProxies: settings.SUBLET_TRUST_PROXY,
     smtp: smtpSettings(settings.SUBLET_SMTP_URL, settings.SUBLET_MAIL_FROM),
     oidc: oidcSettings(settings),

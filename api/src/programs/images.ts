@@ -140,5 +140,13 @@ export async function recordImage(
   if (!isDeepStrictEqual(contentOf(row), contentOf(image))) {
     throw conflict('digest', 'is recorded already, with another target, version or programs');
   }
+  if (image.file) {
+    const { sha256, sizeBytes } = image.file;
+    await db
+      .insertInto('image_files')
+      .values({ digest, sha256, size_bytes: sizeBytes, recorded_at: now })
+      .onConflict((known) => known.doNothing())
+      .execute();
+  }
   return present(row);
 }

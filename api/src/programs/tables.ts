@@ -45,6 +45,7 @@ declare module '../platform/database.ts' {
       recorded_at: Date;
       recorded_by: string;
     };
+    image_files: { digest: string; sha256: string; size_bytes: number; recorded_at: Date };
     image_programs: { image_digest: string; program_id: string; flash_bytes: number };
     fleet_images: { fleet_id: string; image_digest: string; position: Generated<string> };
     program_waits: { placement_id: string; since: Date; until: Date | null };

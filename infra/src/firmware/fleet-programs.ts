@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
 import { type FleetProgram, fleetPrograms } from '@sublet/schemas/http/programs';
 import type { ApiClient } from '../simulator/api-client.ts';
 import { StackError } from '../system/errors.ts';
@@ -23,8 +24,13 @@ export async function fetchFleetPrograms(
   return fetched;
 }
 
-/** This is what releases its programs. */
+/** This is what releases its programs, and lets devices that are flashed with it attest. */
 export async function recordImage(api: ApiClient, fleet: string, image: BuiltImage): Promise<void> {
   const { target, version, digest, programs } = image;
-  await api.post(`/fleets/${fleet}/images`, { target, version, digest, programs });
+  const bytes = await readFile(image.file);
+  const file = {
+    sizeBytes: bytes.length,
+    sha256: createHash('sha256').update(bytes).digest('hex'),
+  };
+  await api.post(`/fleets/${fleet}/images`, { target, version, digest, programs, file });
 }

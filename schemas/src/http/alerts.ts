@@ -18,6 +18,7 @@ export const alertKind = z
     'device_flooding',
     'device_full',
     'rollout_halted',
+    'attestation_failed',
   ])
   .meta({ id: 'AlertKind' });
 export type AlertKind = z.infer<typeof alertKind>;

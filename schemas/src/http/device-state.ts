@@ -112,7 +112,8 @@ export const timelineEntry = z
       description:
         'From the server: connected, disconnected, epoch_started, clock_flagged, task_banned, ' +
         'ban_ended, usage_held, held_usage_withdrawn, update_offered, update_succeeded, ' +
-        'update_failed, update_resting, suspended, suspension_ended. ' +
+        'update_failed, update_resting, suspended, suspension_ended, ' +
+        'attestation_verified, attestation_mismatched, attestation_replayed. ' +
         'From a user: the audited action. From a device: its own word.',
     }),
     task: z.string().nullable(),

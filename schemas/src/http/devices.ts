@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { deviceId, id } from '../ids.ts';
+import { attestationState } from './attestation.ts';
 import { certificate, csr } from './certificates.ts';
 import { instant, pageOf, pageQuery, queryFlag } from './common.ts';
 import { presence } from './device-state.ts';
@@ -24,6 +25,7 @@ export const device = z
     presence,
     lastSeenAt: instant.nullable(),
     clockFlagged: z.boolean(),
+    attestation: attestationState,
     taskCount: z.int().meta({ description: 'Tasks placed on it.' }),
     bannedCount: z.int().meta({ description: 'Tasks that it reports banned.' }),
     desiredVersion: z.int(),
@@ -51,6 +53,7 @@ function filterFields<Flag extends z.ZodType<boolean>>(flag: Flag) {
     fleet: id.optional(),
     tag: id.optional(),
     presence: presence.optional(),
+    attestation: attestationState.optional(),
     task: id.optional().meta({ description: 'This task is placed on it.' }),
     tenant: id.optional().meta({ description: "One of this tenant's tasks is placed on it." }),
     archived: when('`true` gives the archived ones, which are otherwise left out.'),

@@ -3,7 +3,14 @@ import { deviceId, id } from '../ids.ts';
 import { instant, pageQuery, wholeDecimal } from './common.ts';
 
 export const holdCause = z
-  .enum(['exceeds_placement', 'exceeds_span', 'not_placed', 'tier_not_given', 'counter_fell'])
+  .enum([
+    'exceeds_placement',
+    'exceeds_span',
+    'not_placed',
+    'tier_not_given',
+    'counter_fell',
+    'attestation_failed',
+  ])
   .meta({ id: 'HoldCause' });
 export type HoldCause = z.infer<typeof holdCause>;
 

@@ -4,6 +4,7 @@ import { id, programId } from '../ids.ts';
 import { imageDigest } from '../mqtt/diagnosis.ts';
 import { MAX_CHILDREN } from '../partitions.ts';
 import { instant, pageOf, pageQuery, textLine } from './common.ts';
+import { MAX_IMAGE_BYTES } from './releases.ts';
 import { MAX_TASK_BYTES } from './tasks.ts';
 import { changePreview } from './tiers.ts';
 
@@ -164,6 +165,12 @@ export const newImage = z.object({
   version: textLine(64),
   digest: imageDigest,
   programs: imagePrograms,
+  file: z
+    .object({ sizeBytes: z.int().min(1).max(MAX_IMAGE_BYTES), sha256: imageDigest })
+    .optional()
+    .meta({
+      description: 'Of the image as it is flashed. Devices that run it attest against this.',
+    }),
 });
 export type NewImage = z.infer<typeof newImage>;
 

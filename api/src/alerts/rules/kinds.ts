@@ -20,5 +20,6 @@ export const temperaments: Record<AlertKind, Temperament> = {
   device_refused: { severity: 'warning', opensAfterMs: 0, resolvesAfterMs: MINUTE_MS },
   device_flooding: { severity: 'warning', opensAfterMs: 0, resolvesAfterMs: 5 * MINUTE_MS },
   device_full: { severity: 'warning', opensAfterMs: 0, resolvesAfterMs: MINUTE_MS },
+  attestation_failed: { severity: 'critical', opensAfterMs: 0, resolvesAfterMs: MINUTE_MS },
   rollout_halted: { severity: 'critical', opensAfterMs: 0, resolvesAfterMs: 0 },
 };

@@ -5,6 +5,7 @@ import { addOffers } from '../../releases/offers.ts';
 import { addConnections, hidePassword } from '../connection/desired.ts';
 import { bannedBy, type BanInForce } from '../rules/banned.ts';
 import { fitToDevice } from '../rules/room.ts';
+import { addChallenges } from './challenges.ts';
 import { readGrantsInForce } from './grants.ts';
 
 async function readTiers(db: Database): Promise<DesiredTier[]> {
@@ -79,6 +80,7 @@ export async function readDesired(
   const states = await readWithoutTasks(db, deviceIds);
   await addConnections(db, states, showPassword);
   await addOffers(db, states);
+  await addChallenges(db, states);
   const bansOn = await readBansInForce(db, deviceIds);
   const placed = await db
     .selectFrom('placements')

@@ -1,3 +1,4 @@
+import type { AttestationState } from '@sublet/schemas/http/attestation';
 import type { DeviceFilter } from '@sublet/schemas/http/devices';
 import { deviceId } from '@sublet/schemas/ids';
 import { type RawBuilder, sql, type SqlBool } from 'kysely';
@@ -31,6 +32,12 @@ function hasRowIn(table: string, condition: Condition = sql`true`): Condition {
   return sql`EXISTS (SELECT FROM ${sql.table(table)} WHERE device_id = devices.id AND ${condition})`;
 }
 
+/** Most devices of a fleet can be unverified, and those have no row. */
+function isAttestedAs(state: AttestationState): Condition {
+  if (state !== 'unverified') return hasRowIn('attestation_states', sql`state = ${state}`);
+  return sql`NOT ${hasRowIn('attestations', sql`verdict <> 'unverified'`)}`;
+}
+
 /** A device that was never heard from has everything to confirm, which is not worth saying. */
 export const isDevicePending = sql<boolean>`
   (presence <> 'never' AND confirmed_version <> devices.desired_version)`;
@@ -46,6 +53,7 @@ export function matches(filter: DeviceFilter): Condition {
   if (filter.fleet) conditions.push(sql`devices.fleet_id = ${filter.fleet}`);
   if (filter.tag) conditions.push(sql`devices.tags @> ${[filter.tag]}`);
   if (filter.presence) conditions.push(sql`presence = ${filter.presence}`);
+  if (filter.attestation) conditions.push(isAttestedAs(filter.attestation));
   if (filter.task ?? filter.tenant) {
     conditions.push(hasRowIn('placements', sql`until IS NULL AND ${ofChosenTasks(filter)}`));
   }

@@ -40,6 +40,9 @@ function selectDevices(db: Database) {
       sql<number>`(
         SELECT count(DISTINCT task_id)::int FROM reported_bans WHERE device_id = devices.id
       )`.as('banned_count'),
+      sql<Device['attestation'] | null>`(
+        SELECT state FROM attestation_states WHERE device_id = devices.id
+      )`.as('attestation'),
     ]);
 }
 
@@ -53,6 +56,7 @@ function present(row: InferResult<ReturnType<typeof selectDevices>>[number]): De
     presence: row.presence,
     lastSeenAt: instantOrNull(row.last_seen_at),
     clockFlagged: row.clock_flagged,
+    attestation: row.attestation ?? 'unverified',
     taskCount: row.task_count,
     bannedCount: row.banned_count,
     desiredVersion: row.desired_version,

@@ -44,6 +44,10 @@ export function newTicksOf({ reported, mark }: Claim): number {
   return reported.ticks - mark.ticks;
 }
 
+export function awaitsReview({ hold }: Mark, device: DeviceFacts): boolean {
+  return device.isMismatched === true || hold?.awaitsReview === true;
+}
+
 /** The first removal of which the device may not have heard when the span began. */
 function unheardRemoval(placements: Placement[], span: Span, versionBefore: number) {
   return placements.find(({ toMs, removedInVersion }) => {
@@ -115,7 +119,12 @@ function judgeTogether(candidates: Admission[], context: Context, verdicts: Verd
     });
 
     if (fits) {
-      verdicts.admitted.push(...peers);
+      for (const peer of peers) {
+        const { claim } = peer;
+        // Judged last, so that this cause never hides ticks that are also implausible.
+        if (!awaitsReview(claim.mark, context.device)) verdicts.admitted.push(peer);
+        else verdicts.held.push({ claim, cause: 'attestation_failed' });
+      }
       admittedTicks += peerTicks;
     } else {
       for (const { claim } of peers) verdicts.held.push({ claim, cause: 'exceeds_span' });

@@ -1,5 +1,5 @@
 import type { Report, TaskEntry } from '@sublet/schemas/mqtt/report';
-import { type Claim, judge, newTicksOf } from './claims.ts';
+import { awaitsReview, type Claim, judge, newTicksOf } from './claims.ts';
 import {
   type CountedUsage,
   type Counters,
@@ -149,7 +149,8 @@ export function countReport(
 
   for (const { claim, cause } of held) {
     const { mark, reported, since, span } = claim;
-    putMark(epoch, { ...mark, hold: { cause, reported, since, span } });
+    const lasting = awaitsReview(mark, device) && { awaitsReview: true as const };
+    putMark(epoch, { ...mark, hold: { cause, reported, since, span, ...lasting } });
   }
 
   const usage: CountedUsage[] = [];

@@ -22,6 +22,8 @@ export interface Hold {
   reported: Counters;
   since: Baseline;
   span: Span;
+  /** It covers time in which the device was mismatched, so no later report can release it. */
+  awaitsReview?: true | undefined;
 }
 
 /** How far one task's usage in one tier is settled. Its counters never fall. */
@@ -57,6 +59,8 @@ export interface Placement extends Span {
 /** What the fleet knows of a device. */
 export interface DeviceFacts {
   enrolledAtMs: number;
+  /** It has failed attestation, so none of its usage is counted without review. */
+  isMismatched?: boolean;
   /** In order of their start. */
   placements: readonly Placement[];
   tiersByTask: ReadonlyMap<string, ReadonlySet<string>>;

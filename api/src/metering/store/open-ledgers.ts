@@ -19,13 +19,14 @@ interface LockedDevice {
   fleetId: string;
   desiredVersion: number;
   enrolledAtMs: number;
+  isMismatched: boolean;
   stateJson: string | null;
 }
 
 async function lockStates(db: Database, ids: string[]): Promise<LockedDevice[]> {
   const { rows } = await sql<LockedDevice>`
     SELECT id, fleet_id AS "fleetId", desired_version AS "desiredVersion",
-      state::text AS "stateJson",
+      state::text AS "stateJson", is_mismatched AS "isMismatched",
       round(date_part('epoch', enrolled_at) * 1000) AS "enrolledAtMs"
     FROM device_states JOIN devices ON id = device_id
     WHERE device_id = ANY(${ids}) AND id = ANY(${ids})
@@ -123,9 +124,9 @@ export class Accounts {
     const device = this.devices.get(deviceId);
     if (!device) return undefined;
 
-    const { fleetId, enrolledAtMs, stateJson } = device;
+    const { fleetId, enrolledAtMs, isMismatched, stateJson } = device;
     const placements = this.placements.get(deviceId) ?? [];
-    const facts = { enrolledAtMs, placements, tiersByTask: this.tiersByTask };
+    const facts = { enrolledAtMs, isMismatched, placements, tiersByTask: this.tiersByTask };
     const state = stateJson === null ? null : (JSON.parse(stateJson) as DeviceState);
     const epochs = new Map<string, Epoch>();
     for (const stored of this.epochs.get(deviceId) ?? []) {
