@@ -2,6 +2,8 @@ import { createPrivateKey, webcrypto, X509Certificate } from 'node:crypto';
 import { mkdtemp, readFile, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { AsnConvert } from '@peculiar/asn1-schema';
+import { Certificate } from '@peculiar/asn1-x509';
 import { YEAR_MS } from '@sublet/schemas/durations';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { ensurePki, InvalidCsrError, loadAuthority } from './authority.ts';
@@ -81,6 +83,18 @@ describe("a device's certificate", () => {
     expect(new Date(certificate.validTo)).toEqual(issued.notAfter);
     expect(issued.notBefore.getTime()).toBeLessThan(now.getTime());
     expect(issued.notAfter.getTime()).toBeGreaterThan(now.getTime() + 2 * YEAR_MS);
+  });
+
+  test('is encoded as the ASN.1 library would encode it', async () => {
+    const { certPem } = await authority.issueDeviceCertificate({ deviceId: 'd'.repeat(64), now });
+    const { raw } = new X509Certificate(certPem);
+
+    const { tbsCertificate, signatureAlgorithm, signatureValue } = AsnConvert.parse(
+      raw,
+      Certificate,
+    );
+    const rebuilt = new Certificate({ tbsCertificate, signatureAlgorithm, signatureValue });
+    expect(Buffer.from(AsnConvert.serialize(rebuilt))).toEqual(raw);
   });
 
   test('takes only the key from a CSR', async () => {

@@ -1,8 +1,7 @@
-import { AsnConvert } from '@peculiar/asn1-schema';
-import * as asn from '@peculiar/asn1-x509';
+import { element, encodeTime, INTEGER, numberedField, SEQUENCE, SET, UTF8_STRING } from './der.ts';
 import type { Issuer } from './issuer.ts';
 import { backdate, randomSerial, toPem, wholeSeconds } from './keys.ts';
-import { ECDSA_WITH_SHA256, encodeSerial, signBody } from './signing.ts';
+import { ENCODED_ALGORITHM, signBody } from './signing.ts';
 import { x509 } from './x509.ts';
 
 export interface Certificate {
@@ -17,48 +16,55 @@ interface Subject {
   commonName: string;
   /** A SubjectPublicKeyInfo in DER. */
   publicKey: ArrayBuffer;
-  extensions: asn.Extension[];
+  /** From `leafExtensions`. */
+  extensions: Buffer;
   now: Date;
   lifetimeMs: number;
 }
 
-const COMMON_NAME = '2.5.4.3';
+const VERSION_3 = numberedField(0, element(INTEGER, Buffer.of(2)));
+const EXTENSIONS_FIELD = 3;
+/** The object identifier 2.5.4.3. */
+const COMMON_NAME = Buffer.of(0x06, 0x03, 0x55, 0x04, 0x03);
 
 /** The extensions of a certificate that serves one purpose and can sign no other. */
 export function leafExtensions(
   issuer: Issuer,
   purpose: x509.ExtendedKeyUsageType,
   ...others: x509.Extension[]
-): asn.Extension[] {
-  return [
+): Buffer {
+  const extensions = [
     new x509.BasicConstraintsExtension(false, undefined, true),
     new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
     new x509.ExtendedKeyUsageExtension([purpose]),
     issuer.keyIdentifier,
     ...others,
-  ].map((extension) => AsnConvert.parse(extension.rawData, asn.Extension));
+  ];
+  return element(SEQUENCE, ...extensions.map(({ rawData }) => Buffer.from(rawData)));
 }
 
+function encodeName(commonName: string): Buffer {
+  const attribute = element(SEQUENCE, COMMON_NAME, element(UTF8_STRING, Buffer.from(commonName)));
+  return element(SEQUENCE, element(SET, attribute));
+}
+
+/** RFC 5280, 4.1. */
 export function issueCertificate(issuer: Issuer, subject: Subject): Certificate {
   const serial = randomSerial();
   const notBefore = backdate(subject.now);
   const endMs = Math.min(subject.now.getTime() + subject.lifetimeMs, issuer.notAfter.getTime());
   const notAfter = wholeSeconds(endMs);
-  const commonName = new asn.AttributeTypeAndValue({
-    type: COMMON_NAME,
-    value: new asn.AttributeValue({ utf8String: subject.commonName }),
-  });
 
-  const body = new asn.TBSCertificate({
-    version: asn.Version.v3,
-    serialNumber: encodeSerial(serial),
-    signature: ECDSA_WITH_SHA256,
-    issuer: issuer.name,
-    validity: new asn.Validity({ notBefore, notAfter }),
-    subject: new asn.Name([new asn.RelativeDistinguishedName([commonName])]),
-    subjectPublicKeyInfo: AsnConvert.parse(subject.publicKey, asn.SubjectPublicKeyInfo),
-    extensions: new asn.Extensions(subject.extensions),
-  });
-  const signed = signBody(issuer, Buffer.from(AsnConvert.serialize(body)));
-  return { certPem: toPem(signed, 'CERTIFICATE'), serial, notBefore, notAfter };
+  const body = element(
+    SEQUENCE,
+    VERSION_3,
+    element(INTEGER, Buffer.from(serial, 'hex')),
+    ENCODED_ALGORITHM,
+    issuer.encodedName,
+    element(SEQUENCE, encodeTime(notBefore), encodeTime(notAfter)),
+    encodeName(subject.commonName),
+    Buffer.from(subject.publicKey),
+    numberedField(EXTENSIONS_FIELD, subject.extensions),
+  );
+  return { certPem: toPem(signBody(issuer, body), 'CERTIFICATE'), serial, notBefore, notAfter };
 }

@@ -1,14 +1,12 @@
 import { createPrivateKey, type KeyObject } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { AsnConvert } from '@peculiar/asn1-schema';
-import { Name } from '@peculiar/asn1-x509';
 import { pkiFiles } from './files.ts';
 import { x509 } from './x509.ts';
 
 /** The authority's certificate and key, in the forms that signing needs. */
 export interface Issuer {
   certPem: string;
-  name: Name;
+  encodedName: Buffer;
   notAfter: Date;
   key: KeyObject;
   keyIdentifier: x509.Extension;
@@ -22,7 +20,7 @@ export function loadIssuer(dir: string): Issuer {
   if (!identifier) throw new Error(`${files.caCert} is not the certificate of an authority.`);
   return {
     certPem,
-    name: AsnConvert.parse(certificate.subjectName.toArrayBuffer(), Name),
+    encodedName: Buffer.from(certificate.subjectName.toArrayBuffer()),
     notAfter: certificate.notAfter,
     key: createPrivateKey(readFileSync(files.caKey)),
     keyIdentifier: new x509.AuthorityKeyIdentifierExtension(identifier.keyId),

@@ -1,7 +1,7 @@
-import { AsnConvert } from '@peculiar/asn1-schema';
+import { element, encodeTime, INTEGER, SEQUENCE } from './der.ts';
 import type { Issuer } from './issuer.ts';
 import { backdate, toPem } from './keys.ts';
-import { checkSerial, element, ENCODED_ALGORITHM, SEQUENCE, signBody } from './signing.ts';
+import { ENCODED_ALGORITHM, signBody } from './signing.ts';
 
 export interface Revocation {
   /** Hex, as returned when the certificate was issued. */
@@ -9,19 +9,14 @@ export interface Revocation {
   revokedAt: Date;
 }
 
-const INTEGER = 0x02;
-const UTC_TIME = 0x17;
-const GENERALIZED_TIME = 0x18;
-const FIRST_YEAR_WITH_FOUR_DIGITS = 2050;
 const VERSION_2 = element(INTEGER, Buffer.of(1));
 const SERIAL_BYTES = 16;
 const MAX_ENTRY_BYTES = 37;
 
-function encodeTime(time: Date): Buffer {
-  const text = time.toISOString().replace(/[-:T]|\.\d+/g, '');
-  return time.getUTCFullYear() < FIRST_YEAR_WITH_FOUR_DIGITS
-    ? element(UTC_TIME, Buffer.from(text.slice(2)))
-    : element(GENERALIZED_TIME, Buffer.from(text));
+function checkSerial(serial: string): void {
+  if (!/^[4-7][0-9a-f]{31}$/i.test(serial)) {
+    throw new RangeError(`"${serial}" is not a serial number that this authority issues.`);
+  }
 }
 
 function encodeEntries(entries: readonly Revocation[]): Buffer {
@@ -43,7 +38,7 @@ function encodeEntries(entries: readonly Revocation[]): Buffer {
   return encoded.subarray(0, end);
 }
 
-/** RFC 5280, 5.1. Encoded here, because the ASN.1 library takes over a second for 10,000 entries. */
+/** RFC 5280, 5.1. */
 export function buildRevocationList(
   issuer: Issuer,
   entries: readonly Revocation[],
@@ -53,7 +48,7 @@ export function buildRevocationList(
     SEQUENCE,
     VERSION_2,
     ENCODED_ALGORITHM,
-    Buffer.from(AsnConvert.serialize(issuer.name)),
+    issuer.encodedName,
     encodeTime(backdate(now)),
     // The broker refuses every device once the list expires, so it lasts as long as the authority.
     encodeTime(issuer.notAfter),
