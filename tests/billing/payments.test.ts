@@ -1,4 +1,5 @@
-import { readInvoice, readReceivables } from '@sublet/api/billing/invoices/read';
+import { readInvoice } from '@sublet/api/billing/invoices/read';
+import { readReceivables } from '@sublet/api/billing/invoices/receivables';
 import { invoice as invoiceSchema } from '@sublet/schemas/http/invoices';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { addCustomer, asTenant, refusal } from '../pricing/fixture.ts';

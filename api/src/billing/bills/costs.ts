@@ -3,10 +3,9 @@ import { minorDigits } from '@sublet/schemas/money';
 import { monthOf } from '@sublet/schemas/months';
 import type { Database } from '../../platform/database.ts';
 import { notFound } from '../../platform/http/problem.ts';
-import { writeUnits } from '../../pricing/rules/exact.ts';
 import { linesOfMonth } from '../rules/account.ts';
 import { costsByTask } from '../rules/costs.ts';
-import { unitsIn } from '../rules/rating.ts';
+import { amountIn } from '../rules/rating.ts';
 import { readAccount, readAccounts } from './accounts.ts';
 import { readForecast } from './forecast.ts';
 import { byTenant, readMeasures } from './measures.ts';
@@ -25,7 +24,7 @@ export async function readCosts(
   let forecast = null;
   if (month === monthOf(now)) {
     const lines = linesOfMonth(account, await readForecast(db, tenantId, now), month);
-    forecast = writeUnits(unitsIn(lines, digits), digits);
+    forecast = amountIn(lines, digits);
   }
   return {
     month,
@@ -49,6 +48,6 @@ export async function readAmountsToDate(db: Database, now: Date) {
     if (!account) throw notFound('tenant', tenantId);
     const digits = minorDigits(account.currency);
     const lines = linesOfMonth(account, measuresOf.get(tenantId) ?? [], month);
-    return writeUnits(unitsIn(lines, digits), digits);
+    return amountIn(lines, digits);
   };
 }

@@ -6,7 +6,7 @@ import { readPlans } from '../../pricing/plan-history.ts';
 import { writeUnits } from '../../pricing/rules/exact.ts';
 import { inForce, termsIn } from '../../pricing/rules/plans.ts';
 import { type Account, type Measure, ownLines, sumBy, tariffOf } from '../rules/account.ts';
-import { chargeOf, tierOf, unitsIn, unpricedTiers } from '../rules/rating.ts';
+import { amountIn, chargeOf, tierOf, unitsIn, unpricedTiers } from '../rules/rating.ts';
 import { readAccount } from './accounts.ts';
 import { readMeasures } from './measures.ts';
 
@@ -63,7 +63,7 @@ export async function readWhatIf(
   const tariff = tariffOf(account, month);
   const price = (usage: Measure[], { plan, terms }: typeof actualTerms) => {
     const lines = ownLines(account, sumBy(usage, 'charge'), { ...tariff, terms });
-    return { plan, lines, subtotal: writeUnits(unitsIn(lines, tariff.digits), tariff.digits) };
+    return { plan, lines, subtotal: amountIn(lines, tariff.digits) };
   };
   const actual = price(measures, actualTerms);
   const alternative = price(moved, otherTerms);

@@ -1,7 +1,7 @@
 import type { BillLine, TaxGroup } from '@sublet/schemas/http/bills';
 import { endOfMonth, monthOf, startOfMonth } from '@sublet/schemas/months';
 import { exact, writeRounded } from '../../pricing/rules/exact.ts';
-import type { IssuedDocument } from '../pdf/issued.ts';
+import type { IssuedDocument } from '../invoices/issued.ts';
 import type { ExportTable } from './table.ts';
 
 /** Of FinOps FOCUS 1.2: the mandatory columns, those that apply here, and then our own. */

@@ -1,4 +1,4 @@
-import type { IssuedDocument } from '../pdf/issued.ts';
+import type { IssuedDocument } from '../invoices/issued.ts';
 import type { ExportTable } from './table.ts';
 
 const COLUMNS = [

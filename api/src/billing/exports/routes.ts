@@ -4,7 +4,7 @@ import type { Database } from '../../platform/database.ts';
 import { sendCsv } from '../../platform/http/csv-download.ts';
 import { type Route, route } from '../../platform/http/route.ts';
 import type { TenantScope } from '../../platform/queries.ts';
-import { readIssued } from '../pdf/issued.ts';
+import { readIssued } from '../invoices/issued.ts';
 import { focusTable } from './focus.ts';
 import { lineTable } from './lines.ts';
 import { exportRows } from './table.ts';

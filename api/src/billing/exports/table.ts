@@ -2,7 +2,7 @@ import type { InvoiceExportQuery } from '@sublet/schemas/http/invoice-exports';
 import type { Database } from '../../platform/database.ts';
 import type { CsvRow } from '../../platform/http/csv-download.ts';
 import type { TenantScope } from '../../platform/queries.ts';
-import { type IssuedDocument, selectIssued } from '../pdf/issued.ts';
+import { type IssuedDocument, selectIssued } from '../invoices/issued.ts';
 
 const DOCUMENTS_PER_QUERY = 100;
 

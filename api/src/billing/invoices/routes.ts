@@ -14,7 +14,8 @@ import { inSnapshot } from '../../platform/database.ts';
 import { changeRoute, type Route, route } from '../../platform/http/route.ts';
 import { creditLine } from './credit-notes.ts';
 import { recordPayment, removePayment } from './payments.ts';
-import { listInvoices, readInvoice, readReceivables } from './read.ts';
+import { listInvoices, readInvoice } from './read.ts';
+import { readReceivables } from './receivables.ts';
 import { voidInvoice } from './void.ts';
 
 const tag = 'Invoices';

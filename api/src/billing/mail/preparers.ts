@@ -1,6 +1,6 @@
 import type { MailPreparers, PrepareMail } from '../../platform/mail/deliver.ts';
 import { selectInvoices } from '../invoices/read.ts';
-import { readIssued } from '../pdf/issued.ts';
+import { readIssued } from '../invoices/issued.ts';
 import { renderPdf } from '../pdf/render.ts';
 
 // Mail can wait for days while its server is down, so what it says is checked again.

@@ -1,7 +1,7 @@
 import { monthInWords } from '@sublet/schemas/months';
 import type { Database } from '../../platform/database.ts';
 import { queueMail, readDeliveries } from '../../platform/mail/outbox.ts';
-import { type IssuedDocument, readIssued } from '../pdf/issued.ts';
+import { type IssuedDocument, readIssued } from '../invoices/issued.ts';
 import { asksForPayment, dateInWords, money, nameOf } from '../pdf/wording.ts';
 import { toCompany, toTenant } from './recipients.ts';
 

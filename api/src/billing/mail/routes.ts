@@ -1,9 +1,9 @@
+import { uuidParams } from '@sublet/schemas/http/invoices';
 import { mailDeliveries } from '@sublet/schemas/http/mail';
-import { z } from 'zod';
 import { Problem } from '../../platform/http/problem.ts';
 import { changeRoute, type Route, route } from '../../platform/http/route.ts';
 import { readDeliveries, withdrawMail } from '../../platform/mail/outbox.ts';
-import { readIssued } from '../pdf/issued.ts';
+import { readIssued } from '../invoices/issued.ts';
 import { queueDocumentMail } from './queue.ts';
 
 const MAX_COPIES = 50;
@@ -12,7 +12,7 @@ const invoiceMail = {
   tag: 'Invoices',
   path: '/invoices/{id}/mail',
   permission: 'invoices.manage',
-  params: z.object({ id: z.uuid() }),
+  params: uuidParams,
   answer: mailDeliveries,
 } as const;
 

@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import type { Attachment } from '../../platform/mail/smtp.ts';
-import type { IssuedDocument } from './issued.ts';
+import type { IssuedDocument } from '../invoices/issued.ts';
 import { COLOURS, drawStrips, PAGE, paginate } from './layout.ts';
 import { closingOf, footerOf, openingOf } from './sections.ts';
 import { tableOf } from './table.ts';

@@ -1,6 +1,6 @@
-import { z } from 'zod';
+import { uuidParams } from '@sublet/schemas/http/invoices';
 import { type Route, route } from '../../platform/http/route.ts';
-import { readIssued } from './issued.ts';
+import { readIssued } from '../invoices/issued.ts';
 import { renderPdf } from './render.ts';
 
 export const pdfRoutes: Route[] = [
@@ -11,7 +11,7 @@ export const pdfRoutes: Route[] = [
     method: 'get',
     path: '/invoices/{id}/pdf',
     permission: 'invoices.read',
-    params: z.object({ id: z.uuid() }),
+    params: uuidParams,
     streams: 'application/pdf',
     async handle({ db, params, actor, response }) {
       const { filename, content } = await renderPdf(

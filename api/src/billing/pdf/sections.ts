@@ -1,6 +1,6 @@
 import type { Party } from '@sublet/schemas/http/invoice-document';
 import { endOfMonth } from '@sublet/schemas/months';
-import type { IssuedDocument } from './issued.ts';
+import type { IssuedDocument } from '../invoices/issued.ts';
 import {
   type Cell,
   COLOURS,

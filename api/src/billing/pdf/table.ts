@@ -1,6 +1,6 @@
 import type { BillLine, PriceStep } from '@sublet/schemas/http/bills';
 import { monthInWords } from '@sublet/schemas/months';
-import type { IssuedDocument } from './issued.ts';
+import type { IssuedDocument } from '../invoices/issued.ts';
 import {
   COLOURS,
   type Column,

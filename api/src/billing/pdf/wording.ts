@@ -1,5 +1,5 @@
 import type { DocumentKind } from '../tables.ts';
-import type { IssuedDocument } from './issued.ts';
+import type { IssuedDocument } from '../invoices/issued.ts';
 
 export const TITLES: Record<DocumentKind, string> = {
   invoice: 'Invoice',

@@ -1,7 +1,7 @@
 import type { BillLine, Costs } from '@sublet/schemas/http/bills';
 import { sumOfUnits, unitsOf, writeUnits } from '../../pricing/rules/exact.ts';
 import type { Measure } from './account.ts';
-import { unitsIn } from './rating.ts';
+import { amountIn } from './rating.ts';
 import { sharesOf } from './shares.ts';
 
 /** A month's own lines, regrouped by task. The tasks and `other` sum to `amount`. */
@@ -41,8 +41,8 @@ export function costsByTask(
 
   const others = lines.filter(({ kind }) => kind !== 'usage');
   return {
-    amount: writeUnits(unitsIn(lines, digits), digits),
+    amount: amountIn(lines, digits),
     tasks,
-    other: writeUnits(unitsIn(others, digits), digits),
+    other: amountIn(others, digits),
   };
 }

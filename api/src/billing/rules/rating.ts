@@ -144,6 +144,10 @@ export function unitsIn(lines: readonly BillLine[], digits: number): bigint {
   return sumOfUnits(lines.map((line) => unitsOf(line.amount, digits)));
 }
 
+export function amountIn(lines: readonly BillLine[], digits: number): string {
+  return writeUnits(unitsIn(lines, digits), digits);
+}
+
 function boundingLines(chargedUnits: bigint, tariff: Tariff): BillLine[] {
   const { minimum, maximum } = tariff.terms;
   const gapTo = (bound: string) => unitsOf(bound, tariff.digits) - chargedUnits;

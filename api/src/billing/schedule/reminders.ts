@@ -4,7 +4,7 @@ import { emitInvoiceEvent } from '../invoices/events.ts';
 import { type InvoiceRow, selectInvoices } from '../invoices/read.ts';
 import { paymentParagraphs } from '../mail/queue.ts';
 import { toTenant } from '../mail/recipients.ts';
-import { readIssued } from '../pdf/issued.ts';
+import { readIssued } from '../invoices/issued.ts';
 import { dateInWords, money } from '../pdf/wording.ts';
 
 async function reminderOf(db: Database, invoice: InvoiceRow): Promise<Mail> {

@@ -5,8 +5,8 @@ import { monthOf } from '@sublet/schemas/months';
 import type { Database } from '../../platform/database.ts';
 import { invalidField } from '../../platform/http/problem.ts';
 import { checkTerms } from '../../pricing/check-terms.ts';
-import { exact, writeUnits } from '../../pricing/rules/exact.ts';
-import { chargeOf, rateMonth, unitsIn } from '../rules/rating.ts';
+import { exact } from '../../pricing/rules/exact.ts';
+import { amountIn, chargeOf, rateMonth } from '../rules/rating.ts';
 
 export async function previewPlan(
   db: Database,
@@ -28,5 +28,5 @@ export async function previewPlan(
   const digits = minorDigits(currency);
   const quantities = new Map(given.map(([charge, quantity]) => [charge, exact(quantity)]));
   const lines = rateMonth(quantities, { month: monthOf(now), terms, digits, taxRate: '0' });
-  return { lines, subtotal: writeUnits(unitsIn(lines, digits), digits) };
+  return { lines, subtotal: amountIn(lines, digits) };
 }
