@@ -9,6 +9,7 @@ import { selectInvoices, summaryOf } from '../billing/invoices/read.ts';
 import type { Database } from '../platform/database.ts';
 import { notFound, Problem } from '../platform/http/problem.ts';
 import type { TenantScope } from '../platform/queries.ts';
+import { planPages, type UsagePages } from './rows.ts';
 
 /** Where the breakdown that the tenant sees, by day, is not the one by epoch. */
 async function readUnaccounted(db: Database, invoiceId: string): Promise<UnaccountedRow[]> {
@@ -25,13 +26,13 @@ async function readUnaccounted(db: Database, invoiceId: string): Promise<Unaccou
   return rows;
 }
 
-/** All of an invoice's evidence that does not grow with its devices. */
-export async function readHead(
+/** The part of an invoice's evidence that does not grow with its devices, and pages for the rest. */
+export async function openEvidence(
   db: Database,
   scope: TenantScope,
   id: string,
   { authorityPem, now }: { authorityPem: string; now: Date },
-): Promise<EvidenceHead> {
+): Promise<{ head: EvidenceHead; pages: UsagePages }> {
   const row = await selectInvoices(db, scope, {}, now)
     .select(['invoices.document', 'invoices.rating', 'invoices.basis'])
     .where('invoices.id', '=', id)
@@ -45,13 +46,17 @@ export async function readHead(
     throw new Problem(409, `${number} bills no usage. See the evidence for ${credited}.`);
   }
   const facts = { id: row.id, kind, number, tenant, month, currency, issuedAt, dueOn };
-  return {
+  const invoice = { ...facts, voidedAt, voidReason, ...row.document };
+  // First, as it refuses an invoice that is too large.
+  const pages = await planPages(db, { invoice, basis: row.basis });
+  const head: EvidenceHead = {
     format: EVIDENCE_FORMAT,
     madeAt: now.toISOString(),
-    invoice: { ...facts, voidedAt, voidReason, ...row.document },
+    invoice,
     rating: row.rating,
     basis: row.basis,
     unaccounted: await readUnaccounted(db, id),
     authority: authorityPem,
   };
+  return { head, pages };
 }

@@ -6,9 +6,8 @@ import { proof } from '@sublet/schemas/http/proof';
 import { Places } from '../platform/http/places.ts';
 import { type Route, route } from '../platform/http/route.ts';
 import { writeEvidence } from './file.ts';
-import { readHead } from './head.ts';
+import { openEvidence } from './head.ts';
 import { readProof } from './proof.ts';
-import { planPages } from './rows.ts';
 
 const STALL_TIMEOUT_MS = 60_000;
 const downloads = new Places(4, 'downloads of evidence');
@@ -32,8 +31,8 @@ export const evidenceRoutes: Route[] = [
       const freePlace = downloads.take(actor.tenantId ?? '');
       try {
         const source = { authorityPem: authority.caPem, now };
-        const head = await readHead(db, actor.tenantId, params.id, source);
-        const text = writeEvidence(db, head, await planPages(db, head), authority.issueSealer(now));
+        const { head, pages } = await openEvidence(db, actor.tenantId, params.id, source);
+        const text = writeEvidence(db, head, pages, authority.issueSealer(now));
         response.attachment(`${head.invoice.number}.evidence.json`).setTimeout(STALL_TIMEOUT_MS);
         await pipeline(Readable.from(text), response);
       } finally {
@@ -54,8 +53,8 @@ export const evidenceRoutes: Route[] = [
     answer: proof,
     async handle({ db, params, actor, now, services: { authority } }) {
       const source = { authorityPem: authority.caPem, now };
-      const head = await readHead(db, actor.tenantId, params.id, source);
-      return readProof(db, head, await planPages(db, head));
+      const { head, pages } = await openEvidence(db, actor.tenantId, params.id, source);
+      return readProof(db, head, pages);
     },
   }),
 ];

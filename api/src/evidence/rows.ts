@@ -27,7 +27,7 @@ export interface UsagePages {
 
 export async function planPages(
   db: Database,
-  { invoice, basis }: EvidenceHead,
+  { invoice, basis }: Pick<EvidenceHead, 'invoice' | 'basis'>,
   pageRows = PAGE_ROWS,
 ): Promise<UsagePages> {
   const { rows } = await sql<{ device_id: string; position: string }>`
