@@ -1,5 +1,6 @@
 import type { Schemas } from '../api/client.ts';
 import { useSession } from '../api/session.ts';
+import { TaskAttestationPanel } from '../features/attestation/task-attestation.tsx';
 import { TaskGrantsPanels } from '../features/grants/grant-panels.tsx';
 import { TaskMessagePanels } from '../features/messages/task-message-panels.tsx';
 import { StandingPanel } from '../features/placing/standing-panel.tsx';
@@ -14,6 +15,7 @@ function OtherPanels({ task }: { task: Schemas['Task'] }) {
     <>
       <TaskMessagePanels task={task.id} disabledBecause={archivedReason(task)} />
       <TaskProgramsPanel task={task} />
+      <TaskAttestationPanel task={task.id} />
       <TaskGrantsPanels task={task.id} />
       <TaskSecretsPanel task={task} />
       <TaskRequestsPanel task={task} />

@@ -25,6 +25,7 @@ const kinds: Record<Schemas['AlertKind'], string> = {
   device_flooding: 'Device flooding',
   device_full: 'Device full',
   rollout_halted: 'Rollout halted',
+  attestation_failed: 'Attestation failed',
 };
 
 const columns: Column<Schemas['Alert']>[] = [

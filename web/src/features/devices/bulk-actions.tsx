@@ -15,6 +15,7 @@ import {
 import { RollOutButton } from '../../ui/domain/rollout/roll-out-button.tsx';
 import { toast } from '../../ui/toast.ts';
 import { refuseField, useForm } from '../../ui/use-form.ts';
+import { AttestationMenu } from './attestation-menu.tsx';
 import { RenewDialog, RestartDialog } from './connection-dialogs.tsx';
 import { NetworkDialog } from './network-dialog.tsx';
 
@@ -162,6 +163,7 @@ export function BulkActions(target: Target) {
         Update firmware
       </RollOutButton>
       <ConnectionMenu {...target} />
+      <AttestationMenu {...target} name={plural(target.count, 'device')} />
     </>
   );
 }

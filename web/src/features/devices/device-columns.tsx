@@ -2,6 +2,7 @@ import { Group, Text } from '@mantine/core';
 import type { Schemas } from '../../api/client.ts';
 import { useFleets } from '../../api/directory.ts';
 import type { Column } from '../../ui/data-table.tsx';
+import { AttestationStatus } from '../../ui/domain/attestation.tsx';
 import { DeviceName } from '../../ui/domain/names.tsx';
 import { Presence } from '../../ui/domain/presence.tsx';
 import { Count, Muted, RelativeTime } from '../../ui/figures.tsx';
@@ -64,6 +65,11 @@ export const deviceColumns: Column<Device>[] = [
     ),
   },
   { header: 'State', cell: (device) => <Health device={device} /> },
+  {
+    header: 'Attestation',
+    secondary: true,
+    cell: ({ attestation }) => <AttestationStatus state={attestation} />,
+  },
   { header: 'Fleet', secondary: true, cell: ({ fleet }) => <FleetName id={fleet} /> },
   { header: 'Tags', secondary: true, cell: ({ tags }) => <Tags tags={tags} /> },
   {

@@ -2,6 +2,7 @@ import { Button, Group } from '@mantine/core';
 import type { Schemas } from '../../api/client.ts';
 import { useFleets, useTags, useTenants } from '../../api/directory.ts';
 import { keyOf, useUrlState } from '../../lib/url-state.ts';
+import { attestationStates } from '../../ui/domain/attestation.tsx';
 import { presences } from '../../ui/domain/presence.tsx';
 import { optionsOf, SearchFilter, SelectFilter } from '../../ui/filters.tsx';
 
@@ -15,13 +16,17 @@ const flags = {
   archived: 'Archived',
 };
 
-const presenceOptions = Object.entries(presences).map(([value, { label }]) => ({ value, label }));
+function labelled(states: Record<string, { label: string }>) {
+  return Object.entries(states).map(([value, { label }]) => ({ value, label }));
+}
 
 /** The URL's filter, in the two forms that the API takes. */
 export function useDeviceFilter() {
   const [url, update] = useUrlState();
   const { search, fleet, tag, tenant } = url;
-  const fields = { search, fleet, tag, tenant, presence: keyOf(presences, url.presence) };
+  const presence = keyOf(presences, url.presence);
+  const attestation = keyOf(attestationStates, url.attestation);
+  const fields = { search, fleet, tag, tenant, presence, attestation };
   const flag = keyOf(flags, url.flag);
 
   return {
@@ -29,7 +34,16 @@ export function useDeviceFilter() {
     body: { ...fields, ...(flag && { [flag]: true }) } satisfies Schemas['DeviceFilter'],
     isSet: flag !== undefined || Object.values(fields).some(Boolean),
     isArchived: flag === 'archived',
-    clear: () => update({ search: '', fleet: '', tag: '', tenant: '', presence: '', flag: '' }),
+    clear: () =>
+      update({
+        search: '',
+        fleet: '',
+        tag: '',
+        tenant: '',
+        presence: '',
+        attestation: '',
+        flag: '',
+      }),
   };
 }
 
@@ -42,7 +56,18 @@ export function DeviceFilters() {
   return (
     <Group gap="xs">
       <SearchFilter name="search" label="Search id, MAC, name or tag" />
-      <SelectFilter name="presence" label="Presence" any="Any presence" options={presenceOptions} />
+      <SelectFilter
+        name="presence"
+        label="Presence"
+        any="Any presence"
+        options={labelled(presences)}
+      />
+      <SelectFilter
+        name="attestation"
+        label="Attestation"
+        any="Any attestation"
+        options={labelled(attestationStates)}
+      />
       <SelectFilter name="fleet" label="Fleet" any="All fleets" options={fleets.options} />
       <SelectFilter name="tenant" label="Tenant" any="All tenants" options={tenants.options} />
       <SelectFilter name="tag" label="Tag" any="Any tag" options={tags} />

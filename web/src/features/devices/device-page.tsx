@@ -78,7 +78,14 @@ function Details({ device, state: { lastReport, lastSeenAt, overdueAt, presence 
   );
 }
 
-function DeviceView({ device, state, updates }: DeviceProps & { updates: ReactNode }) {
+/** What other features add to the page. */
+interface Additions {
+  notices: ReactNode;
+  main: ReactNode;
+  side: ReactNode;
+}
+
+function DeviceView({ device, state, added }: DeviceProps & { added: Additions }) {
   const { may } = useSession();
   const range = useRange('24h');
   const activity = useApi('/activity', { query: { ...range.query, device: device.id } });
@@ -102,6 +109,7 @@ function DeviceView({ device, state, updates }: DeviceProps & { updates: ReactNo
       }
     >
       <ArchivedNotice at={device.archivedAt} />
+      {added.notices}
       <DeviceNotices device={device.id} state={state} />
       <ActivityStats source={activity} />
       <DeviceTasks device={device} state={state} />
@@ -110,6 +118,7 @@ function DeviceView({ device, state, updates }: DeviceProps & { updates: ReactNo
         main={
           <>
             <DesiredPanel id={device.id} state={state} />
+            {added.main}
             <ServicesPanel state={state} />
             <DeviceConnectionPanel id={device.id} />
             <DeviceCharts device={device.id} range={range} activity={activity} />
@@ -121,7 +130,7 @@ function DeviceView({ device, state, updates }: DeviceProps & { updates: ReactNo
           <>
             <Details device={device} state={state} />
             <HealthPanel state={state} />
-            {updates}
+            {added.side}
             <BatteryPanel device={device} />
             <CertificatesPanel device={device} />
           </>
@@ -131,7 +140,11 @@ function DeviceView({ device, state, updates }: DeviceProps & { updates: ReactNo
   );
 }
 
-export function DevicePage({ updates }: { updates: (device: DeviceProps['device']) => ReactNode }) {
+export function DevicePage({
+  additions,
+}: {
+  additions: (device: DeviceProps['device']) => Additions;
+}) {
   const { id } = useParams({ from: '/shell/devices/$id' });
   const detail = useApi('/devices/{id}', { path: { id } });
   const live = useApi('/devices/{id}/state', { path: { id } });
@@ -139,7 +152,7 @@ export function DevicePage({ updates }: { updates: (device: DeviceProps['device'
     <Found source={detail}>
       {(device) => (
         <Loaded source={live} lines={8}>
-          {(state) => <DeviceView device={device} state={state} updates={updates(device)} />}
+          {(state) => <DeviceView device={device} state={state} added={additions(device)} />}
         </Loaded>
       )}
     </Found>

@@ -3,6 +3,11 @@ import type { Schemas } from '../../api/client.ts';
 export type Cause = Schemas['HoldCause'];
 
 export const causes: Record<Cause, { title: string; explanation: string }> = {
+  attestation_failed: {
+    title: 'Device failed attestation',
+    explanation:
+      'The ticks are plausible, but the device could not show that it runs the right image and programs, so its count is in doubt. Its page says why. They stay held even if it is verified again. Accept if you trust the count.',
+  },
   not_placed: {
     title: 'Task not placed there',
     explanation:
