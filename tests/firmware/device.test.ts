@@ -219,7 +219,8 @@ describe.concurrent('sleep and resets', () => {
       cut.device.start();
       await eventually(() => expect(cut.logOf(task)).toHaveLength(2));
       await eventually(() => expect(cut.latest().epoch).not.toBe(snapshot.epoch));
-      expect(cut.reports.find(({ final }) => final)).toEqual(snapshot);
+      const receipts = [expect.objectContaining({ task })];
+      expect(cut.reports.find(({ final }) => final)).toEqual({ ...snapshot, receipts });
       expect(cut.latest()).toMatchObject({ banned: [], health: { resetReason: 'power_on' } });
       await expectExactUsage('cut', cut, [task]);
       expect(await eventsOf('cut', 'crash')).toEqual([]);

@@ -1,5 +1,6 @@
 // Updates of real virtual devices, through the real broker, database and rollouts.
-import { readFile } from 'node:fs/promises';
+import { createHash, createPrivateKey } from 'node:crypto';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readPayload } from '@sublet/api/releases/rules/image';
 import { readRelease, signImage } from '@sublet/api/releases/rules/release-file';
@@ -13,6 +14,7 @@ import { connected, openService } from '../support/publisher.ts';
 import { FAULTY, worker } from './device-programs.ts';
 import { eventually, startRig } from './fixture.ts';
 import { startRogueServer } from './rogue-server.ts';
+import { expectSignedBy } from './signatures.ts';
 
 const CHECKPOINT_BYTES = 128 * 1024;
 const SECURITY_VERSION = 2;
@@ -116,6 +118,56 @@ describe.concurrent('rollouts', { timeout: 180_000 }, () => {
     for (const task of ['air', 'noise']) await expectExactUsage('updated', watched, task);
     expect(watched.epochs()).toHaveLength(2);
     await watched.device.cutPower();
+    expect(watched.failures).toEqual([]);
+  });
+
+  test('a device is verified before and after an update, and not once it is altered', async () => {
+    const sha256Of = (bytes) => createHash('sha256').update(bytes).digest('hex');
+    const isAttested = (state, image) =>
+      eventually(async () => {
+        expect(await api.get('/devices/attested/attestation')).toMatchObject({
+          state,
+          measurement: {
+            measuredSha256: sha256Of(image),
+            programs: [{ task: 'air', isUploaded: true }],
+          },
+        });
+      });
+
+    const watched = await addDevice('attested', ['air']);
+    const factoryImage = await readFile(rig.image.file);
+    await api.post('/releases', signImage(factoryImage, key.privateKey));
+    await isAttested('verified', factoryImage);
+    await runsOn(watched, 'air');
+
+    await reaches(await rollOut(good, ['attested']), 'completed');
+    await isAttested('verified', good.signed.image);
+    await runsOn(watched, 'air');
+
+    const placements = await api.get('/placements?device=attested');
+    await api.post(`/placements/${placements.items[0].id}/end`);
+    await eventually(async () => {
+      const receipts = await rig.app.db
+        .selectFrom('receipts')
+        .select(['epoch', 'tiers'])
+        .where('device_id', '=', 'attested')
+        .orderBy('seq')
+        .execute();
+      const latest = new Map(receipts.map(({ epoch, tiers }) => [epoch, tiers[0].ticks]));
+      const [before, after] = watched.epochs().map((epoch) => latest.get(epoch));
+      expect(before + after).toBe(watched.ticksOf('air'));
+    });
+
+    const altered = Buffer.from(good.signed.image);
+    altered[altered.length >> 1] ^= 1;
+    await writeFile(join(watched.dir, 'slots/1'), altered);
+    await api.post('/placements', { task: 'air', device: 'attested' });
+    await api.post('/devices/attestation/check', { devices: { ids: ['attested'] } });
+    await isAttested('mismatched', altered);
+
+    await watched.device.cutPower();
+    const deviceKey = createPrivateKey(await readFile(join(watched.dir, 'identity/key.pem')));
+    expect(expectSignedBy('attested', deviceKey, watched.reports)).toBeGreaterThanOrEqual(5);
     expect(watched.failures).toEqual([]);
   });
 
