@@ -37,6 +37,9 @@ CREATE TABLE attestations (
   -- Copies from the finding, for queries. The programs are an object of hashes by task.
   attested_digest text COLLATE "C",
   attested_programs jsonb,
+  -- A copy from the inventory, so that a state needs no join.
+  reported_digest text COLLATE "C" NOT NULL,
+  is_image_changed boolean GENERATED ALWAYS AS (reported_digest <> attested_digest) STORED,
   answered_at timestamptz(3),
   -- When the challenge was issued that it last passed.
   verified_at timestamptz(3),
@@ -49,17 +52,19 @@ CREATE TABLE attestations (
 ) WITH (fillfactor = 70);
 CREATE INDEX ON attestations (next_at);
 CREATE INDEX attestations_mismatched ON attestations (device_id) WHERE verdict = 'mismatched';
+-- Telling verified from stale reads none of the wide rows.
+CREATE INDEX attestations_verified ON attestations (device_id)
+  INCLUDE (verdict, is_image_changed, awaited_since, stale_at) WHERE verdict = 'verified';
 
 -- A device without a row here is unverified.
 CREATE VIEW attestation_states AS
-SELECT device_id, staleness, attested_programs,
+SELECT device_id, verdict, staleness, attested_programs,
   CASE WHEN staleness IS NULL THEN verdict ELSE 'stale' END AS state
 FROM attestations
-JOIN device_inventories USING (device_id)
 CROSS JOIN LATERAL (
   SELECT CASE
     WHEN verdict <> 'verified' THEN NULL
-    WHEN image_digest <> attested_digest THEN 'image_changed'
+    WHEN is_image_changed THEN 'image_changed'
     WHEN awaited_since < now() - interval '6 hours' THEN 'unanswered'
     WHEN stale_at < now() THEN 'too_old'
   END AS staleness
@@ -93,10 +98,8 @@ CREATE TRIGGER attest_first_image AFTER INSERT ON device_inventories
 
 CREATE TRIGGER attest_changed_image AFTER UPDATE ON device_inventories
   FOR EACH ROW WHEN (
-    can_attest(NEW.services) AND (
-      NEW.image_digest <> OLD.image_digest OR NEW.on_trial <> OLD.on_trial
-      OR NOT can_attest(OLD.services)
-    )
+    NEW.image_digest <> OLD.image_digest OR NEW.on_trial <> OLD.on_trial
+    OR can_attest(NEW.services) <> can_attest(OLD.services)
   ) EXECUTE FUNCTION note_image_to_attest();
 
 CREATE FUNCTION note_known_image() RETURNS trigger LANGUAGE plpgsql AS $$

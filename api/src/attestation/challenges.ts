@@ -61,9 +61,9 @@ export async function challenge(db: Database, devices: Candidate[], timing: Timi
   await sql`
     INSERT INTO attestations (
       device_id, nonce, image_bytes, challenged_digest, challenged_in_version, challenged_at,
-      stage, awaited_since, next_at
+      stage, awaited_since, next_at, reported_digest
     )
-    SELECT id, nonce, "imageBytes", digest, desired_version, ${now}, 'open', ${now}, "nextAt"
+    SELECT id, nonce, "imageBytes", digest, desired_version, ${now}, 'open', ${now}, "nextAt", digest
     FROM ${challenges} JOIN devices USING (id)
     ON CONFLICT (device_id) DO UPDATE SET
       nonce = excluded.nonce,

@@ -1,5 +1,6 @@
 // Each run is bounded and reads only what is due, so its cost does not grow with the fleet.
 
+import { sql } from 'kysely';
 import { idsOf, lockDevices } from '../fleet/devices/locks.ts';
 import type { Database } from '../platform/database.ts';
 import { isAnyOf } from '../platform/queries.ts';
@@ -9,6 +10,14 @@ import { isDueAtOnce, takesScheduledChallenge } from './rules/due.ts';
 const DEVICES_PER_RUN = 500;
 /** A device that cannot be challenged on time is looked at this often: hourly, by default. */
 const LOOKS_PER_INTERVAL = 24;
+
+/** A verified device is stale while this differs from the digest that it attested. */
+async function copyReportedDigests(db: Database, ids: string[]): Promise<void> {
+  await sql`
+    UPDATE attestations SET reported_digest = image_digest FROM device_inventories AS inventory
+    WHERE inventory.device_id = attestations.device_id AND reported_digest <> image_digest
+      AND ${isAnyOf('attestations.device_id', ids)}`.execute(db);
+}
 
 /** Challenges devices that are new, or whose image has changed or become known. */
 export async function challengeChanged(pool: Database, timing: Timing): Promise<void> {
@@ -32,7 +41,9 @@ export async function challengeChanged(pool: Database, timing: Timing): Promise<
     if (news.length === 0) return;
 
     const newlyKnown = new Set(idsOf(news.filter((item) => item.is_image_newly_known)));
-    const devices = await readCandidates(db, idsOf(await lockDevices(db, idsOf(news))));
+    const ids = idsOf(await lockDevices(db, idsOf(news)));
+    await copyReportedDigests(db, ids);
+    const devices = await readCandidates(db, ids);
     const due = devices.filter((device) => isDueAtOnce(device, newlyKnown.has(device.id)));
     await challenge(db, due, timing);
   });

@@ -32,10 +32,13 @@ function hasRowIn(table: string, condition: Condition = sql`true`): Condition {
   return sql`EXISTS (SELECT FROM ${sql.table(table)} WHERE device_id = devices.id AND ${condition})`;
 }
 
-/** Most devices of a fleet can be unverified, and those have no row. */
+/** Each verdict is named by itself, so that its index is used. */
 function isAttestedAs(state: AttestationState): Condition {
-  if (state !== 'unverified') return hasRowIn('attestation_states', sql`state = ${state}`);
-  return sql`NOT ${hasRowIn('attestations', sql`verdict <> 'unverified'`)}`;
+  const passed = hasRowIn('attestations', sql`verdict = 'verified'`);
+  const failed = hasRowIn('attestations', sql`verdict = 'mismatched'`);
+  if (state === 'unverified') return sql`NOT ${passed} AND NOT ${failed}`;
+  if (state === 'mismatched') return failed;
+  return hasRowIn('attestation_states', sql`verdict = 'verified' AND state = ${state}`);
 }
 
 /** A device that was never heard from has everything to confirm, which is not worth saying. */

@@ -91,8 +91,10 @@ async function readPage(db: Database, query: DeviceQuery, which = matches(query)
 }
 
 /** No index has what reports change, or part of a text. */
-function readsEveryDevice({ sort, search, presence, pending, clockFlagged }: DeviceQuery): boolean {
-  return sort === 'lastSeen' || (search ?? presence ?? pending ?? clockFlagged) !== undefined;
+function readsEveryDevice(query: DeviceQuery): boolean {
+  const { sort, search, presence, attestation, pending, clockFlagged } = query;
+  const unindexed = search ?? presence ?? attestation ?? pending ?? clockFlagged;
+  return sort === 'lastSeen' || unindexed !== undefined;
 }
 
 /** Finds both the total and the page's ids in one reading. */

@@ -32,7 +32,7 @@ interface Props {
 const TITLE = 'Attestation';
 
 const programColumns: Column<Program>[] = [
-  { header: 'Task', cell: ({ task }) => <WrappingCell>{task}</WrappingCell> },
+  { header: 'Task', cell: ({ task }) => <WrappingCell minWidthPx={80}>{task}</WrappingCell> },
   { header: 'Measured program', cell: ({ sha256 }) => <Hash value={sha256} /> },
   {
     header: 'Origin',
@@ -154,7 +154,7 @@ export function MismatchNotice({ device }: Props) {
   );
   return (
     <Notice tone="bad" title="It failed attestation." action={mayWaive && waive}>
-      {data.reason} Its usage is held until it passes a new challenge.
+      {data.reason} Its usage is held for review.
     </Notice>
   );
 }
