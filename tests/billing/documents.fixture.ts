@@ -99,9 +99,10 @@ export function issueDocument(
   }: Content & { month?: string; credits?: Finalised } = {},
 ) {
   const rating = { terms: termsWith([]), tax: { rate: '19', note: null }, reserved: {} };
-  const basis = credits ? { creditsId: credits.id } : { rating };
+  const basis = { stood: [], corrected: [] };
+  const origin = credits ? { creditsId: credits.id } : { rating, basis };
   const document = documentOf({ ...(credits && { corrects: [credits.number] }), ...content });
-  return issue(app.db, { tenantId, month, currency: 'EUR', document, basis }, ISSUED_AT);
+  return issue(app.db, { tenantId, month, currency: 'EUR', document, origin }, ISSUED_AT);
 }
 
 export async function voidDocument(app: App, { id }: Finalised) {
