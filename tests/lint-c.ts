@@ -5,8 +5,8 @@ import { readdir } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { findCmocka, findHostToolchain, findTool } from '@sublet/infra/firmware/toolchain';
-import { inParallel } from '@sublet/infra/simulator/in-parallel';
 import { repositoryRoot } from '@sublet/infra/system/host';
+import { inParallel } from '@sublet/infra/system/in-parallel';
 
 const ROOTS = ['firmware', 'infra', 'tests'];
 const NOT_OURS = /\/(node_modules|build|managed_components)\//;

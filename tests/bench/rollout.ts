@@ -3,14 +3,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '@sublet/api/platform/database';
 import { publicPoint } from '@sublet/api/releases/rules/keys';
 import { signImage } from '@sublet/api/releases/rules/release-file';
-import { type ApiClient, createApiClient } from '@sublet/infra/simulator/api-client';
 import { type Member, rigFleet } from '@sublet/infra/simulator/fleet';
 import { type FleetPlan, planFleet } from '@sublet/infra/simulator/fleet-plan';
-import { inParallel } from '@sublet/infra/simulator/in-parallel';
 import { compareTotals, describeOutcome } from '@sublet/infra/simulator/outcome';
 import type { Rig } from '@sublet/infra/simulator/rig';
 import { standInOf, writeStandIn } from '@sublet/infra/simulator/updates/stand-in';
 import type { Stack } from '@sublet/infra/stack/stack';
+import { type ApiClient, createApiClient } from '@sublet/infra/system/api-client';
+import { inParallel } from '@sublet/infra/system/in-parallel';
 import { release } from '@sublet/schemas/http/releases';
 import {
   type Rollout,

@@ -8,7 +8,7 @@ import { buildVirtualDevice } from '@sublet/infra/firmware/build-linux';
 import { enrolVirtualDevice } from '@sublet/infra/firmware/enrol-virtual-device';
 import { exampleProgram } from '@sublet/infra/firmware/examples';
 import { VirtualDevice } from '@sublet/infra/firmware/virtual-device';
-import { createApiClient } from '@sublet/infra/simulator/api-client';
+import { createApiClient } from '@sublet/infra/system/api-client';
 import { monthOf } from '@sublet/schemas/months';
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
 import { newKey, newRelease } from '../releases/fixture.ts';

@@ -7,7 +7,7 @@ import { enrolVirtualDevice } from '@sublet/infra/firmware/enrol-virtual-device'
 import { exampleProgram } from '@sublet/infra/firmware/examples';
 import { fetchFleetPrograms, recordImage } from '@sublet/infra/firmware/fleet-programs';
 import { VirtualDevice } from '@sublet/infra/firmware/virtual-device';
-import { createApiClient } from '@sublet/infra/simulator/api-client';
+import { createApiClient } from '@sublet/infra/system/api-client';
 import { button, confirm, row, test } from './fixtures.ts';
 
 test.use({ installation: 'virtual-device' });

@@ -11,8 +11,8 @@ import {
   SANITIZER_FLAGS,
   WARNING_FLAGS,
 } from '@sublet/infra/firmware/toolchain';
-import { inParallel } from '@sublet/infra/simulator/in-parallel';
 import { repositoryRoot } from '@sublet/infra/system/host';
+import { inParallel } from '@sublet/infra/system/in-parallel';
 import { run } from '@sublet/infra/system/run';
 import { HOST_CALLS } from '@sublet/schemas/host-calls';
 import { report } from '@sublet/schemas/mqtt/report';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { estimateMonth } from '@sublet/infra/emulator/estimate';
 import { BUILT_IN_OFFER, fetchOffer } from '@sublet/infra/emulator/offer';
 import { exampleFile, exampleProgram } from '@sublet/infra/firmware/examples';
-import { createApiClient } from '@sublet/infra/simulator/api-client';
+import { createApiClient } from '@sublet/infra/system/api-client';
 import { monthOf } from '@sublet/schemas/months';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startApp } from '../support/app.ts';

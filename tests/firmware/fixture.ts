@@ -10,7 +10,7 @@ import {
   VirtualDevice,
   type VirtualDeviceOptions,
 } from '@sublet/infra/firmware/virtual-device';
-import { createApiClient } from '@sublet/infra/simulator/api-client';
+import { createApiClient } from '@sublet/infra/system/api-client';
 import { type Report, report } from '@sublet/schemas/mqtt/report';
 import { expect, vi } from 'vitest';
 import { type App, startApp } from '../support/app.ts';

@@ -1,7 +1,7 @@
 import { buildVirtualDevice } from '@sublet/infra/firmware/build-linux';
 import { exampleProgram } from '@sublet/infra/firmware/examples';
 import { fetchFleetPrograms, recordImage } from '@sublet/infra/firmware/fleet-programs';
-import { createApiClient } from '@sublet/infra/simulator/api-client';
+import { createApiClient } from '@sublet/infra/system/api-client';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { addTasks } from '../metering/fixture.ts';
 import { eventually, startRig } from './fixture.ts';

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { readBatch } from '@sublet/infra/provision/batch';
 import { startGenerator } from '@sublet/infra/provision/generator';
 import { provision } from '@sublet/infra/provision/provision';
-import { createApiClient } from '@sublet/infra/simulator/api-client';
+import { createApiClient } from '@sublet/infra/system/api-client';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { report } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';

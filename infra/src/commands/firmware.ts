@@ -14,7 +14,7 @@ import { type Service, SERVICES } from '../firmware/services.ts';
 import { showProgress } from '../release/describe.ts';
 import { uploadRelease } from '../release/remote.ts';
 import { signFile } from '../release/sign.ts';
-import type { ApiClient } from '../simulator/api-client.ts';
+import type { ApiClient } from '../system/api-client.ts';
 import { errorMessage, StackError } from '../system/errors.ts';
 import { parsePath, parseWith } from './options.ts';
 import { findServer, type ServerOptions, withServerOptions } from './server.ts';

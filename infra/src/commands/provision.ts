@@ -8,7 +8,7 @@ import { readBatch } from '../provision/batch.ts';
 import { brokerAddressForBoards } from '../provision/broker-address.ts';
 import { DEFAULT_PARTITIONS, findPartition } from '../provision/partitions.ts';
 import { provision } from '../provision/provision.ts';
-import { createApiClient } from '../simulator/api-client.ts';
+import { createApiClient } from '../system/api-client.ts';
 import { errorMessage, StackError } from '../system/errors.ts';
 import { dataDirOption, mqttUrlOption, parsePath, urlOption } from './options.ts';
 import { findAccess } from './server.ts';

@@ -1,10 +1,5 @@
 import type { Command } from 'commander';
-import {
-  type Access,
-  type ApiClient,
-  createApiClient,
-  readAccess,
-} from '../simulator/api-client.ts';
+import { type Access, type ApiClient, createApiClient, readAccess } from '../system/api-client.ts';
 import { StackError } from '../system/errors.ts';
 import { dataDirOption, urlOption } from './options.ts';
 

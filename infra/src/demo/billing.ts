@@ -1,7 +1,7 @@
 import { billingProfile, company } from '@sublet/schemas/http/billing-settings';
 import type { NewPlan } from '@sublet/schemas/http/plans';
 import { monthOf } from '@sublet/schemas/months';
-import type { ApiClient } from '../simulator/api-client.ts';
+import type { ApiClient } from '../system/api-client.ts';
 import { create, unlessInConflict } from './install.ts';
 import { historyStartMs, type Memory } from './memory.ts';
 

@@ -3,7 +3,7 @@ import { ban } from '@sublet/schemas/http/bans';
 import { pageOf } from '@sublet/schemas/http/common';
 import { type FleetSettings, fleetWithSettings } from '@sublet/schemas/http/fleet-settings';
 import { requestPage } from '@sublet/schemas/http/requests';
-import { type ApiClient, ApiRefusal } from '../simulator/api-client.ts';
+import { type ApiClient, ApiRefusal } from '../system/api-client.ts';
 import { STAGED } from './devices.ts';
 import type { DemoFleetId } from './tenants.ts';
 

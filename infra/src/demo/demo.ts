@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND_MS } from '@sublet/schemas/durations';
-import { type Access, createApiClient } from '../simulator/api-client.ts';
 import { DeviceConnection } from '../simulator/connection.ts';
+import { type Access, createApiClient } from '../system/api-client.ts';
 import { errorMessage } from '../system/errors.ts';
 import { readAssignments } from './assignments.ts';
 import { installBilling } from './billing.ts';

@@ -1,9 +1,9 @@
 import { DAY_MS, SECOND_MS } from '@sublet/schemas/durations';
 import type { Report } from '@sublet/schemas/mqtt/report';
 import { SimulatedDevice } from '../simulator/device.ts';
-import { inParallel } from '../simulator/in-parallel.ts';
 import { withReceipts } from '../simulator/signing/receipts.ts';
 import { hoursBetween } from '../simulator/time.ts';
+import { inParallel } from '../system/in-parallel.ts';
 import { type Assignments, withWorkload } from './assignments.ts';
 import { PILOT, STAGED } from './devices.ts';
 import type { Member } from './live.ts';

@@ -1,6 +1,6 @@
 import { enrolment } from '@sublet/schemas/http/certificates';
-import { type ApiClient, ApiRefusal } from '../simulator/api-client.ts';
-import { inParallel } from '../simulator/in-parallel.ts';
+import { type ApiClient, ApiRefusal } from '../system/api-client.ts';
+import { inParallel } from '../system/in-parallel.ts';
 import { DEMO_DEVICES, DEMO_FLEETS, type DemoDevice, PILOT } from './devices.ts';
 import { historyStartMs, type Memory, pilotStartMs } from './memory.ts';
 import { DEMO_TASKS, DEMO_TENANTS } from './tenants.ts';

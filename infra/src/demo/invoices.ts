@@ -1,6 +1,6 @@
 import { pageOf } from '@sublet/schemas/http/common';
 import { type Invoice, invoice, invoiceSummary } from '@sublet/schemas/http/invoices';
-import type { ApiClient } from '../simulator/api-client.ts';
+import type { ApiClient } from '../system/api-client.ts';
 import { create, unlessInConflict } from './install.ts';
 
 /** One thing that happens to an invoice. It does nothing if the invoice shows that it has. */

@@ -1,4 +1,4 @@
-import { readAccess } from '../simulator/api-client.ts';
+import { readAccess } from '../system/api-client.ts';
 import { StackError } from '../system/errors.ts';
 import { runDemo } from './demo.ts';
 

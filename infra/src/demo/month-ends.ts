@@ -1,5 +1,5 @@
 import { monthOf } from '@sublet/schemas/months';
-import type { ApiClient } from '../simulator/api-client.ts';
+import type { ApiClient } from '../system/api-client.ts';
 import { answered, disputed, paid, reissued, stageInvoice, type Step } from './invoices.ts';
 import type { Member } from './live.ts';
 import { historyStartMs, type Memory, once, pilotStartMs, type Stage } from './memory.ts';

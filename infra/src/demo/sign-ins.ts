@@ -3,8 +3,8 @@ import { invitation, type User, user } from '@sublet/schemas/http/access';
 import { auditEntry } from '@sublet/schemas/http/audit';
 import { pageOf } from '@sublet/schemas/http/common';
 import { type Role, role as roles } from '@sublet/schemas/permissions';
-import type { ApiClient } from '../simulator/api-client.ts';
-import { formatTable } from '../simulator/table.ts';
+import type { ApiClient } from '../system/api-client.ts';
+import { formatTable } from '../system/table.ts';
 import { create } from './install.ts';
 import type { Memory } from './memory.ts';
 

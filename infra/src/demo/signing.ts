@@ -5,7 +5,7 @@ import { writeAtomically } from '@sublet/api/pki/files';
 import { publicPoint } from '@sublet/api/releases/rules/keys';
 import { signImage } from '@sublet/api/releases/rules/release-file';
 import { trustKey, uploadRelease } from '../release/remote.ts';
-import type { ApiClient } from '../simulator/api-client.ts';
+import type { ApiClient } from '../system/api-client.ts';
 
 const KEY_NAME = 'Demo key (demo)';
 

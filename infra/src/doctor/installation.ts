@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { type Config, readConfig } from '@sublet/api/platform/config';
-import { readAccess } from '../simulator/api-client.ts';
 import { brokerUrl } from '../stack/broker.ts';
 import { databaseUrl } from '../stack/database.ts';
 import { pkiDirOf } from '../stack/existing.ts';
 import { withoutCredentials } from '../stack/plan.ts';
 import { type ProcessRecord, runningIn } from '../stack/process-records.ts';
 import { loadState, stateFile } from '../stack/state.ts';
+import { readAccess } from '../system/api-client.ts';
 import { LOOPBACK } from '../system/ports.ts';
 
 /** Stands for a port that the first start has yet to choose. Nothing connects to it. */

@@ -7,7 +7,7 @@ import type { Price, Terms } from '@sublet/schemas/http/prices';
 import { tier } from '@sublet/schemas/http/tiers';
 import { monthOf } from '@sublet/schemas/months';
 import type { DesiredTier } from '@sublet/schemas/mqtt/desired';
-import type { ApiClient } from '../simulator/api-client.ts';
+import type { ApiClient } from '../system/api-client.ts';
 import { StackError } from '../system/errors.ts';
 
 export interface Offer {

@@ -1,4 +1,4 @@
-import { formatTable } from '../simulator/table.ts';
+import { formatTable } from '../system/table.ts';
 import type { Outcome } from './emulate.ts';
 
 const whole = (count: number) => count.toLocaleString('en');

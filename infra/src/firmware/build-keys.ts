@@ -4,7 +4,7 @@ import type { KeyObject } from 'node:crypto';
 import { keyIdOf, keyOfPoint, publicPoint } from '@sublet/api/releases/rules/keys';
 import { loadPrivateKey, loadPublicKey } from '../release/key-files.ts';
 import { registeredPoints } from '../release/remote.ts';
-import type { ApiClient } from '../simulator/api-client.ts';
+import type { ApiClient } from '../system/api-client.ts';
 import { StackError } from '../system/errors.ts';
 
 /** A device tries each in turn on an offer. */

@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { credentials, enrolment } from '@sublet/schemas/http/certificates';
-import { type ApiClient, ApiRefusal } from '../simulator/api-client.ts';
+import { type ApiClient, ApiRefusal } from '../system/api-client.ts';
 import { StackError } from '../system/errors.ts';
 import { writeIdentity } from './device-identity.ts';
 

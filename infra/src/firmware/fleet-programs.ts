@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { type FleetProgram, fleetPrograms } from '@sublet/schemas/http/programs';
-import type { ApiClient } from '../simulator/api-client.ts';
+import type { ApiClient } from '../system/api-client.ts';
 import { StackError } from '../system/errors.ts';
 import type { BuiltImage, ImageProgram } from './image.ts';
 

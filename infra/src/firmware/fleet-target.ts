@@ -2,7 +2,7 @@ import { pageOf } from '@sublet/schemas/http/common';
 import { type Chip, fleet as fleetSchema } from '@sublet/schemas/http/fleets';
 import { fleetVersions } from '@sublet/schemas/http/releases';
 import { z } from 'zod';
-import type { ApiClient } from '../simulator/api-client.ts';
+import type { ApiClient } from '../system/api-client.ts';
 import { StackError } from '../system/errors.ts';
 import { type Target, TARGETS } from './image.ts';
 

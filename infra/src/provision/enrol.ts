@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { createCsr } from '@sublet/api/pki/csr';
 import { enrolment } from '@sublet/schemas/http/certificates';
 import { type DeviceDetail, deviceDetail } from '@sublet/schemas/http/devices';
-import { type ApiClient, ApiRefusal } from '../simulator/api-client.ts';
+import { type ApiClient, ApiRefusal } from '../system/api-client.ts';
 import type { Board } from './batch.ts';
 import type { BoardFolder } from './board-folder.ts';
 

@@ -7,7 +7,7 @@ import {
   uploadedRelease,
   type UploadedRelease,
 } from '@sublet/schemas/http/releases';
-import type { ApiClient } from '../simulator/api-client.ts';
+import type { ApiClient } from '../system/api-client.ts';
 
 const STEP_BYTES = 64 * 1024;
 

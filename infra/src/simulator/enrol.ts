@@ -1,5 +1,5 @@
 import { importResult } from '@sublet/schemas/http/device-import';
-import type { ApiClient } from './api-client.ts';
+import type { ApiClient } from '../system/api-client.ts';
 import type { FleetPlan } from './fleet-plan.ts';
 import type { RunningImage } from './updates/flash.ts';
 import { measureImage } from './updates/stand-in.ts';

@@ -1,5 +1,5 @@
+import { type Access, createApiClient } from '../system/api-client.ts';
 import { StackError } from '../system/errors.ts';
-import { type Access, createApiClient } from './api-client.ts';
 import { DeviceConnection } from './connection.ts';
 import { enrolFleet, recordFactoryImage } from './enrol.ts';
 import type { FleetPlan } from './fleet-plan.ts';

@@ -1,9 +1,9 @@
 import { HOUR_MS } from '@sublet/schemas/durations';
 import { usage } from '@sublet/schemas/http/usage';
-import type { ApiClient } from './api-client.ts';
+import type { ApiClient } from '../system/api-client.ts';
+import { formatTable } from '../system/table.ts';
 import type { FleetPlan } from './fleet-plan.ts';
 import type { Fault, Rig } from './rig.ts';
-import { formatTable } from './table.ts';
 
 interface Totals {
   trueTicks: string;

@@ -1,4 +1,3 @@
-import { createApiClient } from '@sublet/infra/simulator/api-client';
 import { DeviceConnection } from '@sublet/infra/simulator/connection';
 import { SimulatedDevice } from '@sublet/infra/simulator/device';
 import { enrolFleet } from '@sublet/infra/simulator/enrol';
@@ -7,6 +6,7 @@ import { seededRandom } from '@sublet/infra/simulator/random';
 import { Rig } from '@sublet/infra/simulator/rig';
 import type { SimulatedTask } from '@sublet/infra/simulator/workload';
 import type { Stack } from '@sublet/infra/stack/stack';
+import { createApiClient } from '@sublet/infra/system/api-client';
 import { DAY_MS, MINUTE_MS } from '@sublet/schemas/durations';
 import { createClient } from '../../support/client.ts';
 

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { grantPage } from '@sublet/schemas/http/grants';
 import { program, programPage } from '@sublet/schemas/http/programs';
 import { type ExampleName, exampleProgram } from '../../firmware/examples.ts';
-import type { ApiClient } from '../../simulator/api-client.ts';
+import type { ApiClient } from '../../system/api-client.ts';
 import { changeSettings, unlessRefused } from '../control.ts';
 import { create, enrol } from '../install.ts';
 import type { Memory } from '../memory.ts';

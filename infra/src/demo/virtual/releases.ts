@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { fleetPrograms } from '@sublet/schemas/http/programs';
 import { buildVirtualDevice, CRASH_AT_BOOT } from '../../firmware/build-linux.ts';
 import { fetchFleetPrograms, recordImage } from '../../firmware/fleet-programs.ts';
-import { type ApiClient, ApiRefusal } from '../../simulator/api-client.ts';
+import { type ApiClient, ApiRefusal } from '../../system/api-client.ts';
 import { FIRST_VERSION } from '../devices.ts';
 import { type Memory, once } from '../memory.ts';
 import { publish } from '../signing.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { MINUTE_MS } from '@sublet/schemas/durations';
 import { problem } from '@sublet/schemas/http/common';
 import { z } from 'zod';
-import { errorMessage, StackError } from '../system/errors.ts';
+import { errorMessage, StackError } from './errors.ts';
 
 const REQUEST_TIMEOUT_MS = 2 * MINUTE_MS;
 
