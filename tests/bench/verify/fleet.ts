@@ -1,4 +1,4 @@
-import { DAY_MS } from '@sublet/schemas/durations';
+import { HOUR_MS } from '@sublet/schemas/durations';
 import { importResult } from '@sublet/schemas/http/device-import';
 import { startOfMonth } from '@sublet/schemas/months';
 import { z } from 'zod';
@@ -7,8 +7,11 @@ import { withReceipts } from '../../support/receipts.ts';
 
 export const TENANT = 'acme';
 export const TASKS = ['air', 'noise', 'parking', 'lighting'];
-/** The days of the month on which each device signs. The evidence needs only the last. */
-const SIGNING_DAYS = [10, 20];
+/**
+ * Each device signs after these hours of its epoch, and the evidence needs only the last. A file's
+ * size does not depend on how long an epoch ran, but ingest writes a row for each hour.
+ */
+const SIGNING_HOURS = [1, 2];
 
 const PROGRAM = 'ab'.repeat(32);
 
@@ -34,19 +37,19 @@ export async function enrolFleet(api: Client, count: number, month: string): Pro
 export function signedReports({ id, credentials }: Device, n: number, month: string) {
   const signer = { id, credentials: { key: z.string().parse(credentials.key) } };
 
-  return SIGNING_DAYS.map((day) => {
+  return SIGNING_HOURS.map((hour) => {
     const report = {
       epoch: (2 ** 52 + n).toString(16),
-      seq: day,
+      seq: hour,
       ack: true,
-      elapsedMs: day * DAY_MS,
-      time: startOfMonth(month).getTime() + day * DAY_MS,
+      elapsedMs: hour * HOUR_MS,
+      time: startOfMonth(month).getTime() + hour * HOUR_MS,
       tasks: TASKS.map((task, t) => ({
         task,
         tier: 'standard',
-        ticks: day * (1_000_000 + n * 7 + t * 131),
-        slices: day * 40_000,
-        preemptions: day * 1000,
+        ticks: hour * (400_000 + n * 7 + t * 131),
+        slices: hour * 40_000,
+        preemptions: hour * 1000,
       })),
     };
     return { device: id, report: withReceipts(signer, report, { program: PROGRAM }) };
