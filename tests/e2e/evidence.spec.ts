@@ -43,23 +43,23 @@ async function verify(name: string, text: string, ...options: string[]) {
 const panelOf = (page: Page) => page.getByRole('region', { name: 'Evidence' });
 
 test('a tenant checks its invoice, and an edited copy fails', async ({ page, sublet }) => {
-  await sublet.addTenant('pollen', 'Pollen Count');
+  await sublet.addTenant('lichen', 'Lichen Survey');
   await sublet.addTenant('neighbour', 'The Neighbour');
-  const north = await addDevice(sublet, 'mast-north', ['pollen', 'neighbour']);
-  const south = await addDevice(sublet, 'mast-south', ['pollen', 'neighbour']);
+  const north = await addDevice(sublet, 'cairn-north', ['lichen', 'neighbour']);
+  const south = await addDevice(sublet, 'cairn-south', ['lichen', 'neighbour']);
   await north.sign(north.after(3));
   await south.sign(south.after(1));
   await south.report(south.after(3));
-  const invoice = await sublet.api.post('/invoices', { tenant: 'pollen', month: lastMonth });
+  const invoice = await sublet.api.post('/invoices', { tenant: 'lichen', month: lastMonth });
 
   await page.setViewportSize({ width: 375, height: 720 });
-  await signInAsTenant(page, sublet, 'pollen');
+  await signInAsTenant(page, sublet, 'lichen');
   await page.goto(`/invoices/${invoice.id}`);
   const panel = panelOf(page);
   const share = '66.66% of the billed ticks are proven';
   const reason = "Counted after the device's last receipt: 20,000,000 ticks";
   await expect(panel).toContainText(share);
-  await expect(panel).toContainText(`${reason}On mast-south`);
+  await expect(panel).toContainText(`${reason}On cairn-south`);
   await expect(panel).toContainText(`sublet verify ${invoice.number}.evidence.json`);
   expect(await page.locator('html').evaluate((html) => html.scrollWidth)).toBe(375);
   await expectAccessible(page);
@@ -74,14 +74,14 @@ test('a tenant checks its invoice, and an edited copy fails', async ({ page, sub
   expect(honest.status).toBe(0);
 
   const copy = JSON.parse(text);
-  copy.receipts.find(({ device }) => device === 'mast-south').tiers[0].ticks = 30_000_000;
+  copy.receipts.find(({ device }) => device === 'cairn-south').tiers[0].ticks = 30_000_000;
   const edited = await verify('edited.json', JSON.stringify(copy));
-  expect(edited.output).toMatch(/FAIL +Each receipt.*\n.*mast-south/);
+  expect(edited.output).toMatch(/FAIL +Each receipt.*\n.*cairn-south/);
   expect(edited.status).toBe(1);
 
   await south.sign(south.after(3));
   await expect(panel).toContainText('100.00% of the billed ticks are proven');
-  await expect(panel).not.toContainText('mast-south');
+  await expect(panel).not.toContainText('cairn-south');
   await Promise.all([north.end(), south.end()]);
 });
 
@@ -89,12 +89,12 @@ test('an invented epoch is unproven, and usage over a receipt fails', async ({
   owner: page,
   sublet,
 }) => {
-  await sublet.addTenant('tides', 'Tide Tables');
-  const buoy = await addDevice(sublet, 'buoy', ['tides']);
-  await buoy.sign(buoy.after(3));
-  const invented = { ...buoy.after(1), epoch: 'invented', time: buoy.after(5).time };
-  await buoy.report(invented);
-  const invoice = await sublet.api.post('/invoices', { tenant: 'tides', month: lastMonth });
+  await sublet.addTenant('swell', 'Swell Watch');
+  const raft = await addDevice(sublet, 'raft', ['swell']);
+  await raft.sign(raft.after(3));
+  const invented = { ...raft.after(1), epoch: 'invented', time: raft.after(5).time };
+  await raft.report(invented);
+  const invoice = await sublet.api.post('/invoices', { tenant: 'swell', month: lastMonth });
 
   await page.goto(`/invoices/${invoice.id}`);
   const panel = panelOf(page);
@@ -108,9 +108,9 @@ test('an invented epoch is unproven, and usage over a receipt fails', async ({
   for (const words of expected) expect(output).toContain(words);
   expect(status).toBe(0);
 
-  const tasks = [{ task: 'tides', tier: 'standard', ticks: 1000 }];
-  await buoy.sign({ ...invented, tasks });
-  await expect(panel.getByRole('alert')).toContainText(/fails its checks.*buoy/);
+  const tasks = [{ task: 'swell', tier: 'standard', ticks: 1000 }];
+  await raft.sign({ ...invented, tasks });
+  await expect(panel.getByRole('alert')).toContainText(/fails its checks.*raft/);
   await expectAccessible(page);
-  await buoy.end();
+  await raft.end();
 });
