@@ -10,8 +10,10 @@ import { addMonths } from '@sublet/schemas/months';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startApp } from '../support/app.ts';
 import { addUser, createBrowser } from '../support/people.ts';
+import { untilChecked } from '../support/receipts.ts';
 
 const PATIENT = { timeout: 240_000, interval: 200 };
+const ALTERED = 'demo-buildings-14';
 
 let app;
 let dataDir;
@@ -56,11 +58,13 @@ async function devicesWithGaps() {
   return Object.keys(gaps).filter((device) => gaps[device].length > 0);
 }
 
-/** Most of the test's time would go on history, and six devices of each fleet show all of it. */
+/** Most of the test's time would go on history. Six of each fleet and one offline show all of it. */
 async function dropMostHistory() {
   const path = join(dataDir, 'demo/progress.json');
   const progress = JSON.parse(await readFile(path, 'utf8'));
-  const kept = Object.entries(progress.gaps).filter(([device]) => /-0[1-6]$/.test(device));
+  const kept = Object.entries(progress.gaps).filter(([device]) =>
+    /-0[1-6]$|buildings-08/.test(device),
+  );
   await writeFile(path, JSON.stringify({ ...progress, gaps: Object.fromEntries(kept) }));
 }
 
@@ -99,6 +103,40 @@ async function expectInvoicesStagedOnce(lastMonth) {
   const thisMonth = addMonths(lastMonth, 1);
   const running = await app.api.get(`/tenants/demo-airwatch/bill?month=${thisMonth}`);
   expect(lateLines(running)).toContainEqual(expect.objectContaining({ month: lastMonth }));
+}
+
+async function expectInvoicesProven() {
+  await untilChecked(app.db);
+  const invoices = (await documents()).filter(({ kind }) => kind === 'invoice');
+  const proofs = await Promise.all(invoices.map(({ id }) => app.api.get(`/invoices/${id}/proof`)));
+  for (const { failures, provenPercent } of proofs) {
+    expect(failures).toEqual([]);
+    expect(Number(provenPercent)).toBeGreaterThan(99);
+  }
+  const reasons = proofs.flatMap(({ unproven }) => unproven.map(({ reason }) => reason));
+  expect(reasons).toContain('after_last_receipt');
+}
+
+async function devicesThatAre(state) {
+  const { items } = await app.api.get(`/devices?attestation=${state}&limit=100`);
+  return items.map(({ id }) => id);
+}
+
+/** Challenges a device of each kind afresh: updated, fallen back, asleep, virtual and altered. */
+async function expectOnlyOneMismatched() {
+  const honest = ['street-01', 'street-21', 'fields-01', 'virtual-01', 'virtual-04'];
+  const ids = [...honest.map((name) => `demo-${name}`), ALTERED];
+  const askedAt = new Date().toISOString();
+  await app.api.post('/devices/attestation/check', { devices: { ids } });
+  for (const id of ids) {
+    const answeredAt = async () => (await app.api.get(`/devices/${id}/attestation`)).answeredAt;
+    await expect.poll(async () => (await answeredAt()) > askedAt, PATIENT).toBe(true);
+  }
+
+  expect(await devicesThatAre('mismatched')).toEqual([ALTERED]);
+  // All but those that are archived, revoked, offline, never seen or altered.
+  const verified = async () => (await devicesThatAre('verified')).length;
+  await expect.poll(verified, PATIENT).toBeGreaterThanOrEqual(58);
 }
 
 async function expectControlStagedOnce() {
@@ -271,6 +309,7 @@ test('the demo survives being killed, and what users do to it', { timeout: 600_0
   ]);
 
   await expectInvoicesStagedOnce(from.slice(0, 7));
+  await expectInvoicesProven();
   expect(await app.api.get('/company')).toEqual(company);
 
   // An hour counted twice would be too long, and only a restart's down time makes one short.
@@ -278,7 +317,9 @@ test('the demo survives being killed, and what users do to it', { timeout: 600_0
   expect(Math.max(...hours)).toBe(HOUR_MS);
   expect(Math.min(...hours)).toBeGreaterThan(HOUR_MS / 2);
 
-  const holds = (await app.api.get('/holds')).items;
+  const allHolds = async () => (await app.api.get('/holds')).items;
+  await expect.poll(allHolds, PATIENT).toContainEqual(expect.objectContaining({ device: ALTERED }));
+  const holds = (await allHolds()).filter(({ device }) => device !== ALTERED);
   expect(holds.map(({ epoch, cause }) => `${epoch} ${cause}`).sort()).toEqual([
     'demo-doubtful counter_fell',
     'demo-doubtful exceeds_span',
@@ -313,6 +354,7 @@ test('the demo survives being killed, and what users do to it', { timeout: 600_0
     await expect.poll(async () => (await inventoryAt(device)) > restartedAt, PATIENT).toBe(true);
   }
   expect(await updates()).toEqual(before);
+  await expectOnlyOneMismatched();
   expect(await restarted.stop('SIGTERM')).toBe(0);
   await expect.poll(virtualProcesses, PATIENT).toEqual([]);
 });

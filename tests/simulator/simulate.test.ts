@@ -3,13 +3,14 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { signImage } from '@sublet/api/releases/rules/release-file';
 import { uploadRelease } from '@sublet/infra/release/remote';
-import { createApiClient } from '@sublet/infra/simulator/api-client';
 import { simulate } from '@sublet/infra/simulator/simulation';
 import { standInOf, writeStandIn } from '@sublet/infra/simulator/updates/stand-in';
+import { createApiClient } from '@sublet/infra/system/api-client';
 import { repositoryRoot } from '@sublet/infra/system/host';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { newKey } from '../releases/fixture.ts';
 import { startApp } from '../support/app.ts';
+import { untilChecked } from '../support/receipts.ts';
 
 const PATIENT = { timeout: 90_000 };
 
@@ -54,7 +55,23 @@ async function ticksOf(filter) {
   return Number((await app.api.get(`/usage?${query}`)).total.ticks);
 }
 
-test('through every kind of fault, exactly the true ticks are counted and none held', async () => {
+/** The sum, over each epoch of each task, of what its last stored receipt signs. */
+async function signedTicksOf(fleet) {
+  await untilChecked(app.db);
+  const receipts = await app.db
+    .selectFrom('receipts')
+    .distinctOn(['task_id', 'device_id', 'epoch'])
+    .select('tiers')
+    .where('device_id', 'like', `${fleet}-%`)
+    .orderBy('task_id')
+    .orderBy('device_id')
+    .orderBy('epoch')
+    .orderBy('seq', 'desc')
+    .execute();
+  return String(receipts.flatMap(({ tiers }) => tiers).reduce((sum, { ticks }) => sum + ticks, 0));
+}
+
+test('through every kind of fault, the true ticks are counted and signed, and none held', async () => {
   const outcome = await run({ historyMs: 4 * 24 * 3_600_000 });
 
   expect(Object.keys(outcome.faults).sort()).toEqual([
@@ -71,6 +88,7 @@ test('through every kind of fault, exactly the true ticks are counted and none h
     expect(countedTicks).toBe(trueTicks);
   }
   expect(outcome.exact).toBe(true);
+  expect(await signedTicksOf(outcome.fleet)).toBe(outcome.trueTicks);
   expect((await app.api.get('/holds')).items).toEqual([]);
 
   const { items } = await app.api.get(`/devices?fleet=${outcome.fleet}`);
@@ -146,6 +164,9 @@ test('sleepers and bad links take a release, one falls back, and the totals stay
   const versions = async () =>
     (await app.api.get('/firmware-versions')).fleets.find((one) => one.fleet === fleet).versions;
   await expect.poll(versions).toMatchObject([{ version: 'simulated', deviceCount: 8 }]);
+  const verified = async () =>
+    (await app.api.get(`/devices?fleet=${fleet}&attestation=verified`)).total;
+  await expect.poll(verified, PATIENT).toBe(8);
 
   const { id } = await app.api.post('/rollouts', {
     release: release.id,
@@ -159,11 +180,13 @@ test('sleepers and bad links take a release, one falls back, and the totals stay
     { release: release.id, deviceCount: 7 },
     { deviceCount: 1 },
   ]);
+  await expect.poll(verified, PATIENT).toBe(8);
 
   const sleeper = `/devices/${fleet}-0004/state`;
   await expect.poll(async () => (await app.api.get(sleeper)).presence).toBe('sleeping');
   stopping.abort();
-  expect(await running).toMatchObject({ exact: true });
+  const outcome = await running;
+  expect(outcome).toMatchObject({ exact: true, trueTicks: await signedTicksOf(fleet) });
   expect((await app.api.get('/holds')).items).toEqual([]);
 });
 
