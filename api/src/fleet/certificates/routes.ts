@@ -6,7 +6,6 @@ import {
   serial,
 } from '@sublet/schemas/http/certificates';
 import { deviceDetail } from '@sublet/schemas/http/devices';
-import { deviceId } from '@sublet/schemas/ids';
 import { sql } from 'kysely';
 import { notFound, Problem } from '../../platform/http/problem.ts';
 import { changeRoute, type Route, route } from '../../platform/http/route.ts';

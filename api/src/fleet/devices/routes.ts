@@ -12,7 +12,6 @@ import {
   tagCount,
 } from '@sublet/schemas/http/devices';
 import { DEFAULT_FLEET } from '@sublet/schemas/http/fleets';
-import { deviceId } from '@sublet/schemas/ids';
 import { sendCsv } from '../../platform/http/csv-download.ts';
 import { changeRoute, type Route, route } from '../../platform/http/route.ts';
 import { deviceParams, duplicateId } from '../../platform/queries.ts';

@@ -81,8 +81,9 @@ export function DisputesPanel({ invoice }: { invoice: Invoice }) {
 export function OpenDisputes() {
   const query = { state: 'open', limit: OPEN_DISPUTES_LISTED } as const;
   const { data, error, refetch, paging } = usePagedList('/disputes', { query });
-  if (error && !data)
+  if (error && !data) {
     return <FailedPanel title="Disputes to answer" error={error} retry={refetch} />;
+  }
   const disputes = data ?? [];
   if (disputes.length === 0 && !paging.previous) return null;
   return (
