@@ -1,4 +1,4 @@
-import { Button, Group } from '@mantine/core';
+import { Box, Button, Group } from '@mantine/core';
 import type { Schemas } from '../../api/client.ts';
 import { useFleets, useTags, useTenants } from '../../api/directory.ts';
 import { keyOf, useUrlState } from '../../lib/url-state.ts';
@@ -55,12 +55,16 @@ export function DeviceFilters() {
 
   return (
     <Group gap="xs">
-      <SearchFilter name="search" label="Search id, MAC, name or tag" />
+      {/* The search gives way, so that Reset fits on the same line. */}
+      <Box flex="1 1 170px" maw={240}>
+        <SearchFilter name="search" label="Search id, MAC, name or tag" width="100%" />
+      </Box>
       <SelectFilter
         name="presence"
         label="Presence"
         any="Any presence"
         options={labelled(presences)}
+        width={134}
       />
       <SelectFilter
         name="attestation"
@@ -68,9 +72,21 @@ export function DeviceFilters() {
         any="Any attestation"
         options={labelled(attestationStates)}
       />
-      <SelectFilter name="fleet" label="Fleet" any="All fleets" options={fleets.options} />
-      <SelectFilter name="tenant" label="Tenant" any="All tenants" options={tenants.options} />
-      <SelectFilter name="tag" label="Tag" any="Any tag" options={tags} />
+      <SelectFilter
+        name="fleet"
+        label="Fleet"
+        any="All fleets"
+        options={fleets.options}
+        width={120}
+      />
+      <SelectFilter
+        name="tenant"
+        label="Tenant"
+        any="All tenants"
+        options={tenants.options}
+        width={120}
+      />
+      <SelectFilter name="tag" label="Tag" any="Any tag" options={tags} width={104} />
       <SelectFilter name="flag" label="Condition" any="Any condition" options={optionsOf(flags)} />
       {filter.isSet && (
         <Button variant="subtle" px="xs" onClick={filter.clear}>
