@@ -15,7 +15,7 @@ test('holds are reviewed singly, by selection and by cause', async ({ owner: pag
 
   await page.goto('/holds?task=stray');
   const unplaced = page.getByRole('region', { name: 'Task not placed there' });
-  await expect(unplaced).toContainText('3 holds on 3 devices');
+  await expect(unplaced).toContainText('3 held reports on 3 devices');
 
   await button(row(unplaced, 'gate-0'), 'Accept').click();
   await expect(page.getByRole('dialog')).toContainText('1,000 ticks');
@@ -24,7 +24,7 @@ test('holds are reviewed singly, by selection and by cause', async ({ owner: pag
   await row(unplaced, 'gate-1').getByRole('checkbox').check();
   await button(page.getByRole('group', { name: 'Selected rows' }), 'Discard').click();
   await confirm(page, 'Discard');
-  await expect(unplaced).toContainText('1 hold on 1 device');
+  await expect(unplaced).toContainText('1 held report on 1 device');
 
   await button(unplaced, 'Accept all').click();
   await confirm(page, 'Accept');
@@ -33,7 +33,7 @@ test('holds are reviewed singly, by selection and by cause', async ({ owner: pag
   await expect(fallen.getByRole('button')).toHaveText(['Dismiss all', 'Dismiss']);
   await button(fallen, 'Dismiss').click();
   await confirm(page, 'Dismiss');
-  await expect(page.getByText('No holds match')).toBeVisible();
+  await expect(page.getByText('No held reports match')).toBeVisible();
 
   await page.goto('/tasks/stray');
   await expect(page.getByText('301,500 ticks')).toBeVisible();

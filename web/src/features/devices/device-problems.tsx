@@ -16,7 +16,7 @@ const refusalTitles: Record<State['refusals'][number]['cause'], string> = {
   too_large: 'Too large',
   too_many_epochs: 'Too many counter restarts',
   too_many_entries: 'Too many task entries',
-  too_many_holds: 'Too many holds',
+  too_many_holds: 'Too many held reports',
   unknown_device: 'Sent while not enrolled',
   not_placed: 'Data of a task that is not placed here',
   not_stored: 'Data that could not be stored',

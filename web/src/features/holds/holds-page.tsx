@@ -69,7 +69,7 @@ function HoldActions({ hold }: { hold: Hold }) {
   return (
     <ReviewButtons
       scope={{ ids: [hold.id] }}
-      name={`the hold on ${hold.task} on ${hold.device}`}
+      name={`the held report of ${hold.task} on ${hold.device}`}
       span={span}
       ticks={hold.heldTicks}
       isFall={hold.cause === 'counter_fell'}
@@ -91,7 +91,7 @@ function CausePanel({ summary, filter }: CausePanelProps) {
   const selection = useSelection({ ...filter, page: holds.paging.page });
   const selected = holds.data?.filter(({ id }) => selection.has(id)) ?? [];
   const isFall = cause === 'counter_fell';
-  const extent = `${plural(summary.holds, 'hold')} on ${plural(summary.devices, 'device')}`;
+  const extent = `${plural(summary.holds, 'held report')} on ${plural(summary.devices, 'device')}`;
 
   return (
     <>
@@ -136,7 +136,7 @@ function CausePanel({ summary, filter }: CausePanelProps) {
         <ReviewButtons
           size="xs"
           scope={{ ids: selected.map(({ id }) => id) }}
-          name={plural(selected.length, 'hold')}
+          name={plural(selected.length, 'held report')}
           ticks={sum(selected.map(({ heldTicks }) => heldTicks))}
           isFall={isFall}
           onReviewed={selection.clear}
@@ -155,7 +155,10 @@ export default function HoldsPage() {
 
   const nothingHeld =
     (cause ?? device ?? task) ? (
-      <NoMatches things="holds" onClear={() => update({ cause: '', device: '', task: '' })} />
+      <NoMatches
+        things="held reports"
+        onClear={() => update({ cause: '', device: '', task: '' })}
+      />
     ) : (
       <Empty icon={IconCircleCheck} title="Nothing is held">
         Every tick that devices have reported is accounted for.

@@ -64,8 +64,9 @@ function ReviewButton({
     }
     onReviewed?.();
     return [
-      `${done} ${plural(result.reviewed, 'hold')}${verb === 'dismiss' ? '' : `, ${plural(result.ticks, 'tick')}`}.`,
-      firstSkipped && `Skipped ${plural(result.skipped.length, 'hold')}: ${firstSkipped.reason}`,
+      `${done} ${plural(result.reviewed, 'held report')}${verb === 'dismiss' ? '' : `, ${plural(result.ticks, 'tick')}`}.`,
+      firstSkipped &&
+        `Skipped ${plural(result.skipped.length, 'held report')}: ${firstSkipped.reason}`,
       result.more && 'More remain, so review again.',
     ]
       .filter(Boolean)
