@@ -16,6 +16,8 @@ import { uploadRelease } from '../release/remote.ts';
 import { signFile } from '../release/sign.ts';
 import type { ApiClient } from '../system/api-client.ts';
 import { errorMessage, StackError } from '../system/errors.ts';
+import { SUBLET } from '../system/host.ts';
+import { quoted } from '../system/shell-words.ts';
 import { parsePath, parseWith } from './options.ts';
 import { findServer, type ServerOptions, withServerOptions } from './server.ts';
 
@@ -159,10 +161,13 @@ function nextSteps(image: Outcome, fleet: string, outDir: string): string[] {
   if (release) return [`It is release ${release.id}. Roll it out from the dashboard's Releases.`];
   const flashing =
     target === 'linux'
-      ? `Run it:\n  sublet virtual-device ID --fleet ${fleet} --image ${quoted(file)}`
+      ? `Run it:\n  ${SUBLET} virtual-device ID --fleet ${fleet} --image ${quoted(file)}`
       : `Flash it to a provisioned board, as docs/boards.md describes. Its parts are in ${outDir}.`;
   if (!releaseFile) return [flashing];
-  return [flashing, `Or upload it as an update:\n  sublet release upload ${quoted(releaseFile)}`];
+  return [
+    flashing,
+    `Or upload it as an update:\n  ${SUBLET} release upload ${quoted(releaseFile)}`,
+  ];
 }
 
 function describe(image: Outcome, programs: FleetProgram[], fleet: string, outDir: string) {
@@ -179,8 +184,4 @@ function describe(image: Outcome, programs: FleetProgram[], fleet: string, outDi
     '',
     ...nextSteps(image, fleet, outDir),
   ].join('\n');
-}
-
-function quoted(path: string): string {
-  return /^[\w./+-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
 }

@@ -8,7 +8,7 @@ import { isCheckout } from '../../bin/programs.mjs';
 import { repositoryRoot } from '../system/host.ts';
 
 /** An installed package's folder may be read-only, and an upgrade replaces it. */
-function usualDataDir(): string {
+export function usualDataDir(): string {
   if (isCheckout) return join(repositoryRoot, '.data');
   return resolve(process.env.XDG_DATA_HOME || join(homedir(), '.local/share'), 'sublet');
 }

@@ -13,6 +13,8 @@ import {
 } from '../release/key-files.ts';
 import { listKeys, registeredPoints, trustKey, uploadRelease } from '../release/remote.ts';
 import { signFile } from '../release/sign.ts';
+import { SUBLET } from '../system/host.ts';
+import { quoted } from '../system/shell-words.ts';
 import { parsePath, parseWith } from './options.ts';
 import { findServer, type ServerOptions, withServerOptions } from './server.ts';
 
@@ -99,7 +101,8 @@ async function keygen(file: string | undefined): Promise<void> {
   public   ${key.publicFile}
 
 Back up the private key: devices that trust only it cannot be updated without it.
-Next, register the public one with sublet release trust.`);
+Next, register the public one:
+  ${SUBLET} release trust ${quoted(key.publicFile)}`);
 }
 
 async function sign(

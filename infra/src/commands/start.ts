@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { Option, type Command } from 'commander';
 import { startDemo } from '../stack/node-services.ts';
 import { startStack, type Stack } from '../stack/stack.ts';
+import { quoted } from '../system/shell-words.ts';
 import { abortOnStopSignal } from '../system/stop-signal.ts';
-import { dataDirOption, parseHost, parsePort } from './options.ts';
+import { dataDirOption, parseHost, parsePort, usualDataDir } from './options.ts';
 
 interface StartOptions {
   dataDir: string;
@@ -70,5 +71,13 @@ Sublet is ready. Ctrl-C stops it.
   Dashboard  ${env.SUBLET_PUBLIC_URL}
   Devices    ${access.mqttUrl}
   Data       ${dataDir} (logs in logs/, an API token in access.json)
+${folderAdvice(dataDir)}`;
+}
+
+function folderAdvice(dataDir: string): string {
+  if (dataDir === usualDataDir()) return '';
+  return `
+So that other commands find this folder, run this in their shell:
+  export SUBLET_DATA_DIR=${quoted(dataDir)}
 `;
 }

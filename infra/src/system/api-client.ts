@@ -16,7 +16,9 @@ export async function readAccess(dataDir: string): Promise<Access> {
     return access.parse(JSON.parse(await readFile(path, 'utf8')));
   } catch {
     // The parser's message could quote the token.
-    throw new StackError(`Cannot read ${path}. Is Sublet running on that folder?`);
+    throw new StackError(
+      `Cannot read ${path}. Is Sublet running on that folder? Name another with --data-dir or SUBLET_DATA_DIR.`,
+    );
   }
 }
 
