@@ -31,8 +31,8 @@ import {
   IconUsers,
   IconWebhook,
 } from '@tabler/icons-react';
-import { Link, type LinkProps } from '@tanstack/react-router';
-import type { ComponentType } from 'react';
+import { Link, type LinkProps, useLocation } from '@tanstack/react-router';
+import { type ComponentType, useEffect, useRef } from 'react';
 import { useApi } from '../api/queries.ts';
 import { type Permission, useSession } from '../api/session.ts';
 import { AlertCount } from '../features/alerts/open-alerts.tsx';
@@ -151,8 +151,22 @@ function withTenant(to: LinkProps['to'], tenantId = ''): LinkProps['to'] {
   return to?.replace('$id', tenantId) as LinkProps['to'];
 }
 
+/** Not `scrollIntoView`, which in Chromium also moves where the Tab key starts. */
+function revealCurrentLink(nav: HTMLElement): void {
+  const link = nav.querySelector('[aria-current="page"]')?.getBoundingClientRect();
+  const frame = nav.getBoundingClientRect();
+  if (!link || (link.top >= frame.top && link.bottom <= frame.bottom)) return;
+  nav.scrollTop += link.top - frame.top - frame.height / 2;
+}
+
 export function Navigation({ onNavigate }: { onNavigate: () => void }) {
   const { may, tenant } = useSession();
+  const nav = useRef<HTMLElement>(null);
+  const { pathname } = useLocation();
+  useEffect(() => {
+    if (nav.current) revealCurrentLink(nav.current);
+  }, [pathname]);
+
   const allowed = sections
     .map(({ title, destinations }) => ({
       title,
@@ -161,7 +175,7 @@ export function Navigation({ onNavigate }: { onNavigate: () => void }) {
     .filter(({ destinations }) => destinations.length > 0);
 
   return (
-    <nav aria-label="Main">
+    <nav ref={nav} aria-label="Main" className={classes.links}>
       {allowed.map(({ title, destinations }) => (
         <div key={title ?? ''}>
           {title && <div className={classes.section}>{title}</div>}
