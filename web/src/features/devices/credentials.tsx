@@ -1,4 +1,4 @@
-import { Button, Group, Stack, Text } from '@mantine/core';
+import { Button, Code, Group, Stack, Text } from '@mantine/core';
 import { IconDownload } from '@tabler/icons-react';
 import { useState } from 'react';
 import type { Schemas } from '../../api/client.ts';
@@ -59,6 +59,10 @@ export function Credentials({ enrolment, placement, withCommand }: CredentialsPr
           <CodeBlock label="command">
             {firstReportCommand({ device: id, mqttUrl, epoch, placement })}
           </CodeBlock>
+          <Text size="xs" c="dimmed">
+            No <Code>mosquitto_pub</Code>? Use the one in <Code>bin/</Code> of Sublet&apos;s data
+            folder, or install Mosquitto&apos;s clients.
+          </Text>
         </>
       )}
     </Stack>
