@@ -38,8 +38,12 @@ export function FinaliseOne({ draft, month, onClose }: Closable & { draft: Draft
       action={finalise}
       onClose={onClose}
     >
-      The draft comes to <b>{formatMoney(total, currency)}</b> with tax
-      {warnings.length > 0 && `, and has ${plural(warnings.length, 'warning')}`}. It {CONSEQUENCES}
+      The draft comes to <b>{formatMoney(total, currency)}</b> with tax. It {CONSEQUENCES}
+      {warnings.map(({ message }) => (
+        <Text key={message} span display="block" mt="xs" c="var(--warn)" inherit>
+          Warning: {message}
+        </Text>
+      ))}
     </Confirm>
   );
 }
