@@ -45,7 +45,10 @@ function DevicesSelect({ value, onChange }: { value: string; onChange: (to: stri
 function RollOutForm(props: Start & Closable & { releases: Schemas['Release'][] }) {
   const { releases, devices, fleet, onClose } = props;
   const [release, setRelease] = useState(props.release ?? '');
-  const [choice, setChoice] = useState(fleet ? `fleet:${fleet}` : '');
+  const fleets = useFleets().all;
+  const usualFleet = fleet ?? (fleets.length === 1 ? fleets[0]?.id : undefined);
+  const [picked, setChoice] = useState<string>();
+  const choice = picked ?? (usualFleet ? `fleet:${usualFleet}` : '');
   const chosen = releases.find(({ id }) => id === release);
   const options = releases.map((one) => ({
     value: one.id,
