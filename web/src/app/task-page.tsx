@@ -11,13 +11,16 @@ import { archivedReason, TaskPage } from '../features/tasks/task-page.tsx';
 
 function OtherPanels({ task }: { task: Schemas['Task'] }) {
   const isStaff = useSession().may('fleet.read');
+  // A tenant comes for its task's messages. Staff see only their quota.
+  const messages = <TaskMessagePanels task={task.id} disabledBecause={archivedReason(task)} />;
   return (
     <>
-      <TaskMessagePanels task={task.id} disabledBecause={archivedReason(task)} />
+      {!isStaff && messages}
       <TaskProgramsPanel task={task} />
       <TaskAttestationPanel task={task.id} />
       <TaskGrantsPanels task={task.id} />
       <TaskSecretsPanel task={task} />
+      {isStaff && messages}
       <TaskRequestsPanel task={task} />
       {isStaff && <StandingPanel of={{ task: task.id }} disabledBecause={archivedReason(task)} />}
     </>

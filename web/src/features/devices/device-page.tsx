@@ -117,11 +117,11 @@ function DeviceView({ device, state, added }: DeviceProps & { added: Additions }
       <Columns
         main={
           <>
+            <DeviceCharts device={device.id} range={range} activity={activity} />
             <DesiredPanel id={device.id} state={state} />
             {added.main}
             <ServicesPanel state={state} />
             <DeviceConnectionPanel id={device.id} />
-            <DeviceCharts device={device.id} range={range} activity={activity} />
             <RefusalsPanel refusals={state.refusals} />
             <DeviceTimeline id={device.id} />
           </>

@@ -87,7 +87,7 @@ export function ServicesPanel({ state }: { state: Schemas['DeviceState'] }) {
   return (
     <Panel
       title="Services"
-      description="A child's memory lies within its parent's, and its CPU time is billed to the task."
+      description="What its firmware offers to tasks. A child's memory lies within its parent's, and its CPU time is billed to the task."
       flush
     >
       <PanelRow>
