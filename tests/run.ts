@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { prepareTestTools } from '@sublet/infra/firmware/test-tools';
 import { findChromium } from '@sublet/infra/programs/chromium';
@@ -12,6 +12,7 @@ import { buildDashboard } from '@sublet/infra/stack/dashboard';
 import { neutralEnv } from '@sublet/infra/stack/temporary';
 import { errorMessage } from '@sublet/infra/system/errors';
 import { repositoryRoot } from '@sublet/infra/system/host';
+import { inParallel } from '@sublet/infra/system/in-parallel';
 
 interface Tally {
   passed: number;
@@ -68,10 +69,18 @@ async function deploymentTools(): Promise<Tally> {
   return tally(true);
 }
 
-/** Side by side, as each keeps only one core busy. */
+/** Every `lint:` script and the type checker, side by side, as most keep only one core busy. */
 async function lintAndTypes(): Promise<Tally> {
-  const checks = ['lint', 'typecheck'].map((script) => succeeds('npm', ['run', script]));
-  return tally((await Promise.all(checks)).every(Boolean));
+  const manifest = readFileSync(join(repositoryRoot, 'package.json'), 'utf8');
+  const { scripts } = JSON.parse(manifest) as { scripts: Record<string, string> };
+  const linters = Object.keys(scripts).filter((name) => name.startsWith('lint:'));
+
+  const failed: string[] = [];
+  await inParallel(['typecheck', ...linters], availableParallelism(), async (script) => {
+    if (!(await succeeds('npm', ['run', script]))) failed.push(script);
+  });
+  for (const script of failed) console.error(`npm run ${script} failed.`);
+  return tally(failed.length === 0);
 }
 
 async function vitest(filters: string[]): Promise<Tally> {
