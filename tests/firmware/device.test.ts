@@ -5,7 +5,7 @@ import { DAY_MS } from '@sublet/schemas/durations';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { countedTicks } from '../metering/fixture.ts';
 import { FAULTY, keeper, spinner, worker } from './device-programs.ts';
-import { eventually, startRig } from './fixture.ts';
+import { eventually, runsOn, startRig } from './fixture.ts';
 
 const BRIEF_SLICE_MS = 50;
 const TURN_MS = { air: 1, noise: 2, soil: 3 };
@@ -48,11 +48,6 @@ const shows = (id, state) => eventually(async () => expect(await stateOf(id)).to
 async function eventsOf(id, kind) {
   const { items } = await api.get(`/devices/${id}/timeline?limit=200`);
   return items.filter((entry) => entry.source === 'device' && entry.kind === kind);
-}
-
-async function runsOn(watched, task, tier?) {
-  const before = watched.ticksOf(task, tier);
-  await eventually(() => expect(watched.ticksOf(task, tier)).toBeGreaterThan(before));
 }
 
 /** Bans hold the counters still, so that the two sides can be compared. */

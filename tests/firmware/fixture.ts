@@ -96,6 +96,12 @@ export function watchDevice(options: VirtualDeviceOptions) {
   };
 }
 
+/** Waits until the device counts more ticks for the task than it has so far. */
+export async function runsOn(watched: ReturnType<typeof watchDevice>, task: string, tier?: string) {
+  const before = watched.ticksOf(task, tier);
+  await eventually(() => expect(watched.ticksOf(task, tier)).toBeGreaterThan(before));
+}
+
 /** The API, and one image under sanitizers that holds a program for each of the tasks. */
 export async function startRig(tasks: Record<string, TaskSpec>, trust: Trust = {}) {
   const app = await startApp();

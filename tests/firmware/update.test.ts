@@ -12,7 +12,7 @@ import { countedTicks } from '../metering/fixture.ts';
 import { newImage, newKey } from '../releases/fixture.ts';
 import { connected, openService } from '../support/publisher.ts';
 import { FAULTY, worker } from './device-programs.ts';
-import { eventually, startRig } from './fixture.ts';
+import { eventually, runsOn, startRig } from './fixture.ts';
 import { startRogueServer } from './rogue-server.ts';
 import { expectSignedBy } from './signatures.ts';
 
@@ -64,11 +64,6 @@ async function stateOf({ id }) {
 
 const reaches = (rollout, state) =>
   eventually(async () => expect(await stateOf(rollout)).toBe(state));
-
-async function runsOn(watched, task) {
-  const before = watched.ticksOf(task);
-  await eventually(() => expect(watched.ticksOf(task)).toBeGreaterThan(before));
-}
 
 /** A ban holds the counter still, so that the two sides can be compared. */
 async function expectExactUsage(id, watched, task) {
