@@ -1,4 +1,9 @@
-import type { EvidenceHead, Receipt, UsageRow } from '@sublet/schemas/evidence';
+import {
+  type EvidenceHead,
+  type Receipt,
+  UNKNOWN_EPOCH,
+  type UsageRow,
+} from '@sublet/schemas/evidence';
 import type { BillLine } from '@sublet/schemas/http/bills';
 import type { UnprovenReason } from '@sublet/schemas/http/proof';
 import { isTickLine } from '../../billing/rules/rating.ts';
@@ -22,6 +27,7 @@ export class Tally {
   /** For each reason, the ticks by device. */
   readonly unproven = new Map<UnprovenReason, Map<string, bigint>>();
   readonly checked = { devices: 0, usageRows: 0, receipts: 0 };
+  hasEpochs = false;
 
   private readonly usedByLine = new Map<string, bigint>();
   private readonly lines: Map<string, BillLine>;
@@ -55,6 +61,7 @@ export class Tally {
         this.leaveUnproven(verdict.reason, row.device, ticksIn(row) - verdict.proven);
       }
     }
+    this.hasEpochs ||= usage.some(({ epoch }) => epoch !== UNKNOWN_EPOCH);
     this.checked.devices += new Set(usage.map(({ device }) => device)).size;
     this.checked.usageRows += usage.length;
     this.checked.receipts += receipts.length;

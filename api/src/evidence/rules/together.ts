@@ -48,10 +48,14 @@ function hasSamePrices({ rating }: CorrectedMonth, original: Evidence['rating'])
   return canonical(rating) === canonical({ ...original, terms: { ...original.terms, ticks } });
 }
 
-function checkBasis(file: Evidence, other: Evidence, fail: Fail): void {
+function compareBasis(file: Evidence, other: Evidence, fail: Fail): void {
   const { invoice, basis } = file;
-  if (!basis || invoice.tenant !== other.invoice.tenant) return;
-  const { number, month, lines } = other.invoice;
+  const { number, month, lines, tenant } = other.invoice;
+  if (invoice.tenant !== tenant) return;
+  if (!basis) {
+    if (other.basis) fail(invoice.number, `It lists no earlier invoices, though ${number} does.`);
+    return;
+  }
 
   const bearing = linesThatBear(lines, invoice.month, basis.corrected);
   const entry = entryFor(file, other);
@@ -95,7 +99,7 @@ export function checkTogether(given: readonly Evidence[]): FailureList {
   for (const file of files) {
     const earlier = files.filter((other) => other !== file && stoodBefore(other, file));
     checkBilledBefore(file, earlier, fail);
-    for (const other of earlier) checkBasis(file, other, fail);
+    for (const other of earlier) compareBasis(file, other, fail);
   }
   return findings.list();
 }

@@ -4,14 +4,12 @@ import { MAX_DEVICES_PER_REASON, type Proof, unprovenReason } from '@sublet/sche
 import { minorDigits } from '@sublet/schemas/money';
 import { isTickLine, unitsIn } from '../../billing/rules/rating.ts';
 import { sumOfUnits, unitsOf, writeUnits } from '../../pricing/rules/exact.ts';
+import { checkBasis, remarksOnBasis } from './basis.ts';
 import { fingerprintOf } from './certificates.ts';
 import { within } from './counters.ts';
 import type { Findings } from './findings.ts';
 import { checkPricing } from './reprice.ts';
 import { chargeIn, type Tally } from './tally.ts';
-
-const NO_BASIS =
-  'Its corrections were not priced again: it was issued before Sublet kept what they rest on.';
 
 /** A charge's amount is shared by its ticks. The proven part is rounded towards zero. */
 function shareOf(lines: BillLine[], provenTicks: bigint, digits: number) {
@@ -58,12 +56,12 @@ function byReason({ unproven }: Tally, unprovenTicks: bigint): Proof['unproven']
 
 /** Runs the checks that need the whole invoice, once the tally has every row. */
 export function conclude(head: EvidenceHead, tally: Tally, findings: Findings): Proof {
-  const { invoice, basis } = head;
+  const { invoice } = head;
   tally.end();
+  checkBasis(head, tally.hasEpochs, findings);
   checkPricing(head, findings);
 
   const { billed, proven, amounts } = sumsOf(invoice, tally);
-  const hasCorrections = invoice.lines.some((line) => line.correction !== null);
   return {
     number: invoice.number,
     currency: invoice.currency,
@@ -74,7 +72,7 @@ export function conclude(head: EvidenceHead, tally: Tally, findings: Findings): 
     unproven: byReason(tally, billed - proven),
     amounts,
     checked: tally.checked,
-    remarks: hasCorrections && !basis ? [NO_BASIS] : [],
+    remarks: remarksOnBasis(head),
     ...findings.list(),
   };
 }
