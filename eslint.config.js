@@ -3,7 +3,7 @@ import reactHooks from 'eslint-plugin-react-hooks';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import typescript from 'typescript-eslint';
 
-const tests = ['**/*.test.{ts,tsx}', 'tests/e2e/**', '**/*.config.{js,ts}', '.*.js'];
+const tests = ['**/*.{test,cases}.{ts,tsx}', 'tests/e2e/**', '**/*.config.{js,ts}', '.*.js'];
 
 export default defineConfig(
   globalIgnores(['**/dist', '.data', '.cache', 'test-results', 'web/src/api/generated.ts']),

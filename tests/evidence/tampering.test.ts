@@ -18,7 +18,7 @@ import { asTenant, termsWith } from '../pricing/fixture.ts';
 import { startApp } from '../support/app.ts';
 import { addTenancy, blamed, download, perThousand } from './fixture.ts';
 import { START } from './meter.ts';
-import { ROW, TAMPERINGS } from './tamperings.fixture.ts';
+import { ROW, TAMPERINGS } from './tampering.cases.ts';
 
 let app, acme, authority, stranger, strangerDir, strangersCertificate;
 /** Acme's files. February's has late usage for January, and a device that a rival shares. */
