@@ -148,6 +148,33 @@ test('everything survives a move to plain PostgreSQL, as an ordinary user, and b
   expect(await rowsOf(timescale, "SELECT show_chunks('usage_folded')")).not.toEqual([]);
 });
 
+test('verified devices must answer a new challenge, and mismatched ones stay so', async () => {
+  const [source, restored, path] = [await newDatabase(), await newDatabase(), newPath()];
+  await restoreWith({ databaseUrl: source });
+  await queryOnce(
+    source,
+    `INSERT INTO devices (id, fleet_id) VALUES ('mismatched', 'default'), ('verified', 'default');
+     INSERT INTO attestations (
+       device_id, verdict, nonce, image_bytes, challenged_digest, reported_digest,
+       challenged_in_version, challenged_at, stage, next_at, finding, verified_at
+     )
+     SELECT id, id, 'n', 1, 'd', 'd', 1, now(), 'answered', now(), '{}', now()
+     FROM devices WHERE id IN ('mismatched', 'verified')`,
+  );
+  await backUp({ file: path, databaseUrl: source, pkiDir: app.config.pkiDir });
+  await restoreWith({ file: path, databaseUrl: restored });
+
+  const standings =
+    'SELECT verdict, stage, finding, verified_at FROM attestations ORDER BY device_id';
+  expect(await rowsOf(restored, standings)).toEqual([
+    { verdict: 'mismatched', stage: 'answered', finding: {}, verified_at: expect.any(Date) },
+    { verdict: 'unverified', stage: 'void', finding: null, verified_at: null },
+  ]);
+  expect(await rowsOf(restored, 'SELECT device_id FROM attestation_news')).toEqual([
+    { device_id: 'verified' },
+  ]);
+});
+
 test("an older version's backup is restored as it was, and can then be migrated", async () => {
   const [older, restored, path] = [await newDatabase(), await newDatabase(), newPath()];
   const all = await migrationNames();

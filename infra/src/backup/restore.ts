@@ -3,6 +3,7 @@ import { claimDataDir } from '../stack/data-dir.ts';
 import { startDatabase } from '../stack/database.ts';
 import { loadState, saveState, type State } from '../stack/state.ts';
 import { freePort } from '../system/ports.ts';
+import { forgetVerifications } from './attestations.ts';
 import { withConnection } from './connection.ts';
 import { damaged, EntryReader } from './entries.ts';
 import { readBackupFile } from './file.ts';
@@ -73,6 +74,7 @@ function restoreDatabase(url: string, options: RestoreOptions, beforeCommit: () 
       await client.query('BEGIN');
       await withBackup(options, (backup) => loadDatabase(client, { ...backup, ...options }));
       await skipIssuedNumbers(client, options);
+      await forgetVerifications(client);
       await beforeCommit();
       await client.query('COMMIT');
     });
