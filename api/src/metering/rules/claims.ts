@@ -6,6 +6,7 @@ import {
   type Mark,
   type Placement,
   placementsOf,
+  raised,
 } from './epoch.ts';
 import { SLICE_SLACK_MS } from './limits.ts';
 import { clip, lengthMs, shareOf, type Span, totalMs } from './spans.ts';
@@ -27,7 +28,7 @@ export interface Admission {
 
 export interface Verdicts {
   admitted: Admission[];
-  held: { claim: Claim; cause: HoldCause }[];
+  held: { claim: Claim; cause: HoldCause; billableTicks?: number }[];
 }
 
 interface Context {
@@ -38,6 +39,8 @@ interface Context {
   delayMs: number;
   /** The epoch's `countedTicks` before this report. */
   countedTicks: number;
+  /** The time since the epoch's previous report. */
+  latestSpan: Span;
 }
 
 export function newTicksOf({ reported, mark }: Claim): number {
@@ -93,6 +96,20 @@ function judgeAlone(claim: Claim, context: Context): Admission | HoldCause {
   return { claim, placed, billableTicks: shareOf(newTicks, placedMs, runnableMs) };
 }
 
+/**
+ * What would have been counted by now, had the device been trusted. It is added up report by
+ * report: a share of the hold's whole span would shrink with every minute after a removal.
+ */
+function billableIfTrusted({ claim, billableTicks }: Admission, context: Context): number {
+  const { hold } = claim.mark;
+  if (hold?.billableTicks === undefined) return billableTicks;
+
+  const mark = raised(claim.mark, hold.reported);
+  const latest = judgeAlone({ ...claim, mark, span: context.latestSpan }, context);
+  if (typeof latest !== 'string') return hold.billableTicks + latest.billableTicks;
+  return latest === 'not_placed' ? hold.billableTicks : billableTicks;
+}
+
 /** Groups those whose spans begin together. Unless some were held, that is all of them. */
 function byLatestStart(candidates: Admission[]): Admission[][] {
   const firstMs = candidates[0]?.claim.span.fromMs;
@@ -122,8 +139,12 @@ function judgeTogether(candidates: Admission[], context: Context, verdicts: Verd
       for (const peer of peers) {
         const { claim } = peer;
         // Judged last, so that this cause never hides ticks that are also implausible.
-        if (!awaitsReview(claim.mark, context.device)) verdicts.admitted.push(peer);
-        else verdicts.held.push({ claim, cause: 'attestation_failed' });
+        if (awaitsReview(claim.mark, context.device)) {
+          const billableTicks = billableIfTrusted(peer, context);
+          verdicts.held.push({ claim, cause: 'attestation_failed', billableTicks });
+        } else {
+          verdicts.admitted.push(peer);
+        }
       }
       admittedTicks += peerTicks;
     } else {

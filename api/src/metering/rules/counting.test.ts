@@ -4,6 +4,7 @@ import { activityByHour, usageByHour } from './hourly-totals.ts';
 import {
   countedTicks,
   deliver,
+  factsWith,
   holdsOf,
   ledgerWith,
   LONG_AGO_MS,
@@ -11,6 +12,7 @@ import {
   placed,
   reportAt,
 } from './ledger.fixture.ts';
+import { Ledger } from './ledger.ts';
 import { MAX_MARKS_PER_EPOCH, MAX_NEW_EPOCHS_PER_DAY, MAX_OPEN_HOLDS } from './limits.ts';
 
 function ticksByHour(ledger) {
@@ -210,6 +212,40 @@ describe('after a removal', () => {
 
     deliver(ledger, reportAt(4, 240_000, { air: 2200 }, { desiredVersion: 5 }));
     expect(holdsOf(ledger)).toMatchObject([{ cause: 'not_placed', ticks: 100 }]);
+  });
+
+  describe('on a mismatched device', () => {
+    const mismatched = { ...factsWith(removed), isMismatched: true };
+    const held = { epoch: 'e1', task: 'air', tier: 'standard' };
+    const reports = [1000, 2000, 2100, 2100, 2200].map((air, at) =>
+      reportAt(at + 1, (at + 1) * 60_000, { air }, { desiredVersion: at < 2 ? 4 : 5 }),
+    );
+
+    test.each([1, 2, 3, 4, 5])(
+      'accepting after %i reports bills as if nothing was held',
+      (count) => {
+        const [ledger, trusted] = [new Ledger(mismatched, null, new Map()), ledgerWith(removed)];
+        for (const one of [ledger, trusted]) deliver(one, ...reports.slice(0, count));
+        expect(holdsOf(ledger)).toMatchObject([{ cause: 'attestation_failed' }]);
+
+        const heldTicks = ledger.review(held, 'accept');
+        expect(countedTicks(ledger)).toBe(countedTicks(trusted));
+        expect(ledger.unbilled).toEqual([
+          { task: 'air', reason: 'written_off', ticks: (heldTicks ?? 0) - 500 },
+        ]);
+      },
+    );
+
+    test('a stored hold that names no billable part is accepted whole', () => {
+      const before = new Ledger(mismatched, null, new Map());
+      deliver(before, reportAt(1, 60_000, { air: 1000 }));
+      const stored = structuredClone(before.changedEpochs);
+      delete stored.get('e1')?.marks[0]?.hold?.billableTicks;
+
+      const ledger = new Ledger(mismatched, before.state, stored);
+      ledger.review(held, 'accept');
+      expect([countedTicks(ledger), ledger.unbilled]).toEqual([1000, []]);
+    });
   });
 
   test('a device that was away when it happened is billed for the placed share', () => {

@@ -145,12 +145,13 @@ export function countReport(
     versionBefore: before.desiredVersion,
     delayMs: epoch.instantMs - sentAtMs(epoch),
     countedTicks: before.countedTicks,
+    latestSpan: spanSince(before.elapsedMs, epoch),
   });
 
-  for (const { claim, cause } of held) {
+  for (const { claim, ...verdict } of held) {
     const { mark, reported, since, span } = claim;
     const lasting = awaitsReview(mark, device) && { awaitsReview: true as const };
-    putMark(epoch, { ...mark, hold: { cause, reported, since, span, ...lasting } });
+    putMark(epoch, { ...mark, hold: { ...verdict, reported, since, span, ...lasting } });
   }
 
   const usage: CountedUsage[] = [];

@@ -24,6 +24,8 @@ export interface Hold {
   span: Span;
   /** It covers time in which the device was mismatched, so no later report can release it. */
   awaitsReview?: true | undefined;
+  /** With `attestation_failed`, the part that would have been counted. Absent means all. */
+  billableTicks?: number | undefined;
 }
 
 /** How far one task's usage in one tier is settled. Its counters never fall. */

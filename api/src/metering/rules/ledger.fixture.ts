@@ -1,6 +1,6 @@
 import { DAY_MS } from '@sublet/schemas/durations';
 import type { Report } from '@sublet/schemas/mqtt/report';
-import type { Placement } from './epoch.ts';
+import type { DeviceFacts, Placement } from './epoch.ts';
 import { usageByHour } from './hourly-totals.ts';
 import { Ledger } from './ledger.ts';
 
@@ -12,10 +12,14 @@ export function placed(task: string, change: Partial<Placement> = {}): Placement
 }
 
 /** A device on which each placed task has been given the tiers `standard` and `priority`. */
-export function ledgerWith(...placements: Placement[]): Ledger {
+export function factsWith(...placements: Placement[]): DeviceFacts {
   const tiers = new Set(['standard', 'priority']);
   const tiersByTask = new Map(placements.map(({ task }) => [task, tiers]));
-  return new Ledger({ enrolledAtMs: LONG_AGO_MS, placements, tiersByTask }, null, new Map());
+  return { enrolledAtMs: LONG_AGO_MS, placements, tiersByTask };
+}
+
+export function ledgerWith(...placements: Placement[]): Ledger {
+  return new Ledger(factsWith(...placements), null, new Map());
 }
 
 /** A report of an epoch that began at noon, from a device with a good clock. */

@@ -130,7 +130,9 @@ export class Ledger {
     const marks = epoch.marks.map((other) => (other === mark ? settled : other));
     this.putEpoch(held.epoch, { ...epoch, marks });
     if (usage) this.usage.push(usage);
-    else if (ticks > 0) this.unbilled.push({ task: mark.task, reason: 'discarded', ticks });
+    const unbilledTicks = ticks - (usage?.ticks ?? 0);
+    const reason = decision === 'accept' ? 'written_off' : 'discarded';
+    if (unbilledTicks > 0) this.unbilled.push({ task: mark.task, reason, ticks: unbilledTicks });
     return ticks;
   }
 

@@ -17,7 +17,7 @@ export interface Settlement {
   mark: Mark;
   /** The ticks that were held. */
   ticks: number;
-  /** Present when they are to be billed. */
+  /** Present when any of them are to be billed. */
   usage?: CountedUsage;
 }
 
@@ -35,9 +35,10 @@ export function settle(
   }
 
   const settlement = { mark: raised(mark, reported), ticks: reported.ticks - mark.ticks };
-  if (decision === 'discard') return settlement;
+  const billableTicks = hold.billableTicks ?? settlement.ticks;
+  if (decision === 'discard' || billableTicks === 0) return settlement;
 
   const placed = clip(placementsOf(device, mark.task), span);
   const over = placed.length > 0 ? placed : [whileKnown(span, device)];
-  return { ...settlement, usage: usageOf(origin, mark, reported, settlement.ticks, over) };
+  return { ...settlement, usage: usageOf(origin, mark, reported, billableTicks, over) };
 }
