@@ -89,11 +89,21 @@ async function requireApproved(db: Database, ids: string[]): Promise<void> {
   }
 }
 
+async function hasImage(db: Database, fleet: string, digest: string): Promise<boolean> {
+  const found = await db
+    .selectFrom('fleet_images')
+    .select('image_digest')
+    .where('fleet_id', '=', fleet)
+    .where('image_digest', '=', digest)
+    .executeTakeFirst();
+  return found !== undefined;
+}
+
 function contentOf({ target, version, programs }: NewImage) {
   return { target, version, programs: programs.map(({ id }) => id).sort() };
 }
 
-/** Recording the same image again changes nothing. */
+/** Recording the same image again changes nothing, except to add its file. */
 export async function recordImage(
   db: Database,
   { fleet, image, by }: { fleet: string; image: NewImage; by: string },
@@ -101,7 +111,8 @@ export async function recordImage(
 ): Promise<Image> {
   const { digest, target, version, programs } = image;
   await requireFleet(db, fleet);
-  await requireApproved(db, contentOf(image).programs);
+  // Devices may still run an image whose program was revoked, and its files must stay recordable.
+  if (!(await hasImage(db, fleet, digest))) await requireApproved(db, contentOf(image).programs);
 
   // A release that was uploaded first has made the row, without knowing the programs.
   const isUndescribed = sql<boolean>`
