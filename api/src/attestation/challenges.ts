@@ -15,15 +15,27 @@ export interface Timing {
   intervalMs: number;
 }
 
+/**
+ * The size that a verdict rests on comes first if it passed, which saves a challenge. If it failed
+ * it comes last, so that the same fault gives the same finding, and its waiver lasts.
+ */
+const nextSize = sql`(
+  SELECT size_bytes FROM known_images
+  LEFT JOIN attestations ON attestations.device_id = devices.id AND challenged_digest = digest
+  WHERE digest = image_digest
+  ORDER BY coalesce(size_bytes = ANY (failed_sizes), false),
+    CASE WHEN attested_digest = digest AND size_bytes = (finding #>> '{measurement,imageBytes}')::bigint
+      THEN CASE verdict WHEN 'verified' THEN -1 ELSE 1 END ELSE 0
+    END,
+    is_release DESC, known_at DESC
+  LIMIT 1
+)`;
+
 /** Those of the devices that can be challenged. They must be locked. */
 export async function readCandidates(db: Database, ids: string[]): Promise<Candidate[]> {
   const { rows } = await sql<Candidate>`
     SELECT id, presence, confirmed_version <> desired_version AS "isPending",
-      on_trial AS "isOnTrial", image_digest AS digest,
-      coalesce((
-        SELECT size_bytes FROM known_images WHERE digest = image_digest
-        ORDER BY is_release DESC, known_at DESC LIMIT 1
-      ), 0) AS "imageBytes",
+      on_trial AS "isOnTrial", image_digest AS digest, coalesce(${nextSize}, 0) AS "imageBytes",
       (
         SELECT json_build_object(
           'digest', challenged_digest, 'imageBytes', image_bytes, 'stage', stage, 'verdict', verdict
@@ -72,6 +84,8 @@ export async function challenge(db: Database, devices: Candidate[], timing: Timi
       challenged_in_version = excluded.challenged_in_version,
       challenged_at = excluded.challenged_at,
       stage = 'open',
+      failed_sizes = CASE WHEN attestations.challenged_digest = excluded.challenged_digest
+        THEN attestations.failed_sizes ELSE '{}' END,
       awaited_since = coalesce(attestations.awaited_since, excluded.awaited_since),
       next_at = excluded.next_at`.execute(db);
 }

@@ -15,6 +15,7 @@ declare module '../platform/database.ts' {
       stage: Stage;
       awaited_since: Date | null;
       contradictions: number;
+      failed_sizes: number[];
       next_at: Date;
       verdict: Verdict;
       finding: Finding | null;

@@ -9,7 +9,7 @@ export interface Candidate {
   isPending: boolean;
   isOnTrial: boolean;
   digest: string;
-  /** The size of the image that is known under that digest, or 0. */
+  /** The size to ask about next, of those known under that digest, or 0. */
   imageBytes: number;
   /** Null until it is first challenged. */
   last: { digest: string; imageBytes: number; stage: Stage; verdict: Verdict } | null;

@@ -8,6 +8,7 @@ const open: Standing = {
   challenge: { nonce: 'new', digest: 'd1', imageBytes: 100, version: 20, issuedAt },
   stage: 'open',
   contradictions: 0,
+  failedSizes: [],
   verdict: 'unverified',
   finding: null,
   answeredAt: null,
@@ -72,6 +73,13 @@ test.each([{ digest: 'd2' }, { imageBytes: 99 }])('answering for %o cannot go on
 
   const updated = judge(standing, said, { reportedDigest: 'd2' });
   expect(updated).toMatchObject({ stage: 'void', verdict: 'unverified' });
+});
+
+test('a repeat of the answer that failed at one size does not fail the other', () => {
+  const images = [100, 90].map((sizeBytes) => ({ sizeBytes, sha256: `good ${sizeBytes}` }));
+  const failed = judge(open, {}, { images });
+  expect(failed).toMatchObject({ stage: 'void', verdict: 'unverified', failedSizes: [100] });
+  expect(judge(failed, {}, { images })).toBe(failed);
 });
 
 test('an unknown image is no way out of a mismatch, and hashing nothing verifies nothing', () => {

@@ -49,6 +49,7 @@ function mismatch(standing: Standing, finding: Finding, { receivedAt }: Answer):
     ...standing,
     stage: 'answered',
     contradictions: 0,
+    failedSizes: [],
     verdict: 'mismatched',
     finding,
     answeredAt: receivedAt,
@@ -86,6 +87,24 @@ function setAside(standing: Standing, answer: Answer, knowledge: Knowledge): Sta
   return mismatch(standing, { cause: 'other_image', measurement }, answer);
 }
 
+/** The answer fails at the size that was asked about, and its digest has one that is untried. */
+function mayBeOtherFile(standing: Standing, { attestation }: Answer, { images }: Knowledge) {
+  const { challenge, stage, failedSizes } = standing;
+  if (stage === 'answered' || attestation.digest !== challenge.digest) return false;
+
+  const isWhole = attestation.imageBytes === challenge.imageBytes;
+  if (isWhole && images.some(({ sha256 }) => sha256 === attestation.imageSha256)) return false;
+  const tried = [...failedSizes, challenge.imageBytes];
+  return images.some(({ sizeBytes }) => !tried.includes(sizeBytes));
+}
+
+/** No size is asked about again after it is listed, so the asking ends. */
+function ruleOutSize(standing: Standing): Standing {
+  if (standing.stage !== 'open') return standing;
+  const failedSizes = [...standing.failedSizes, standing.challenge.imageBytes];
+  return { ...standing, stage: 'void', failedSizes };
+}
+
 function causeOf({ expectedSha256, measuredSha256, programs }: Measurement): Finding['cause'] {
   if (expectedSha256 === null) return 'image_unknown';
   if (expectedSha256 !== measuredSha256) return 'image_altered';
@@ -105,6 +124,7 @@ function compare(standing: Standing, answer: Answer, knowledge: Knowledge): Stan
     ...standing,
     stage: 'answered',
     contradictions: 0,
+    failedSizes: [],
     finding,
     answeredAt: answer.receivedAt,
     isWaived: false,
@@ -121,6 +141,7 @@ export function judgeAnswer(standing: Standing, answer: Answer, knowledge: Knowl
     return mismatch(standing, { cause: 'wrong_key', measurement: null }, answer);
   }
   if (nonce !== challenge.nonce) return refuseReplay(standing, answer, knowledge);
+  if (mayBeOtherFile(standing, answer, knowledge)) return ruleOutSize(standing);
   if (digest !== challenge.digest || imageBytes !== challenge.imageBytes) {
     return setAside(standing, answer, knowledge);
   }

@@ -2,7 +2,7 @@ import type { AttestationCause, Measurement } from '@sublet/schemas/http/attesta
 
 export type Verdict = 'verified' | 'mismatched' | 'unverified';
 
-/** A challenge is `void` when its answer was about another image, and so settled nothing. */
+/** A challenge is `void` when its answer was about another image or file, and so settled nothing. */
 export type Stage = 'open' | 'answered' | 'void';
 
 /** Stored as JSON in `attestations.finding`: a change to it needs a migration. */
@@ -27,6 +27,8 @@ export interface Standing {
   stage: Stage;
   /** Answers in a row that disagreed with the device's own inventory. */
   contradictions: number;
+  /** The sizes of the challenged digest that it has failed at, while others are still to try. */
+  failedSizes: number[];
   verdict: Verdict;
   finding: Finding | null;
   answeredAt: Date | null;

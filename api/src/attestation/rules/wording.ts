@@ -2,7 +2,7 @@ import type { AttestationCause } from '@sublet/schemas/http/attestation';
 import { identityOf, type Standing } from './standing.ts';
 
 export const reasons: Record<AttestationCause, string> = {
-  matches: 'Its image and programs are the ones that were built and uploaded.',
+  matches: 'Its image and main programs are the ones that were built and uploaded.',
   image_changed: 'Its image has changed since it was verified.',
   unanswered: 'It has left a challenge unanswered for over 6 hours.',
   too_old: 'It has passed no challenge for two intervals.',

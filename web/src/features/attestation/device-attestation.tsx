@@ -110,7 +110,7 @@ export function DeviceAttestationPanel({ device }: Props) {
   return (
     <Panel
       title={TITLE}
-      description="The SHA-256 of its image and programs, signed by the device."
+      description="The SHA-256 of its image and of each task's main program, signed by the device. Only the image's hash covers child programs."
       actions={mayCheck && <CheckButton device={device} canAttest={canAttest} />}
       flush
     >

@@ -48,7 +48,7 @@ export function TaskAttestationPanel({ task }: { task: string }) {
   return (
     <Panel
       title={TITLE}
-      description="Attested means that a device has lately signed that it runs exactly this file, in an unaltered image."
+      description="Attested means that a device has lately signed that it runs exactly this file, in an unaltered image. Child programs are not listed: only the image's hash covers them."
       flush
     >
       {programs.map((tally) => (
