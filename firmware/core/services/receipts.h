@@ -37,11 +37,16 @@ const sublet_program *sublet_program_of(const sublet_device *device, const suble
 
 /* A snapshot whose receipts do not fit in one report is sent again with the next of them. */
 typedef struct {
-  /* How many of its entries are done with, for the snapshot in each slot. */
-  struct {
-    char epoch[SUBLET_EPOCH_SIZE];
-    uint8_t done_count;
-  } slots[SUBLET_MAX_SNAPSHOTS];
+  char epoch[SUBLET_EPOCH_SIZE];
+  /* How many of its entries are done with. */
+  uint8_t done_count;
+  /* Its reports that may yet be answered, and how many of those were of earlier parts. */
+  uint8_t unanswered_count;
+  uint8_t earlier_count;
+} sublet_final_progress;
+
+typedef struct {
+  sublet_final_progress slots[SUBLET_MAX_SNAPSHOTS];
   /* Where the one that was sent last stopped, or zero if it left nothing. */
   uint8_t stopped_at;
   /* Each account's program, and the earliest desired state under which it is known to have it. */

@@ -3,6 +3,9 @@
 #include "desired.h"
 #include "receipts.h"
 
+/* Older ones are taken as lost, since each costs every later part one more report. */
+enum { MAX_UNANSWERED = 4 };
+
 void sublet_final_receipts_configure(const sublet_device *device, sublet_final_receipts *finals,
                                      uint64_t version) {
   for (size_t index = 0; index < SUBLET_MAX_ACCOUNTS; index++) {
@@ -38,12 +41,14 @@ static void add_tiers(sublet_receipt_list *list, const cJSON *first_entry) {
   }
 }
 
-static uint8_t done_count_of(sublet_final_receipts *finals, uint32_t slot, const char *epoch) {
-  if (strcmp(finals->slots[slot].epoch, epoch) != 0) {
-    sublet_copy_text(finals->slots[slot].epoch, sizeof finals->slots[slot].epoch, epoch);
-    finals->slots[slot].done_count = 0;
+static sublet_final_progress *progress_of(sublet_final_receipts *finals, uint32_t slot,
+                                          const char *epoch) {
+  sublet_final_progress *progress = &finals->slots[slot];
+  if (strcmp(progress->epoch, epoch) != 0) {
+    *progress = (sublet_final_progress){0};
+    sublet_copy_text(progress->epoch, sizeof progress->epoch, epoch);
   }
-  return finals->slots[slot].done_count;
+  return progress;
 }
 
 void sublet_final_receipts_add(sublet_device *device, sublet_final_receipts *finals,
@@ -56,7 +61,9 @@ void sublet_final_receipts_add(sublet_device *device, sublet_final_receipts *fin
       .unix_ms = sublet_json_get_whole(snapshot, "time", 0),
   };
   const cJSON *entries = sublet_json_get(snapshot, "tasks");
-  uint8_t position = done_count_of(finals, device->uplink.final_slot, list.epoch);
+  sublet_final_progress *progress = progress_of(finals, device->uplink.final_slot, list.epoch);
+  if (progress->unanswered_count < MAX_UNANSWERED) progress->unanswered_count++;
+  uint8_t position = progress->done_count;
   const cJSON *entry = cJSON_GetArrayItem(entries, position);
 
   for (; entry != NULL; entry = entry->next, position++) {
@@ -72,6 +79,14 @@ void sublet_final_receipts_add(sublet_device *device, sublet_final_receipts *fin
 }
 
 bool sublet_final_receipts_settle(const sublet_device *device, sublet_final_receipts *finals) {
-  finals->slots[device->uplink.final_slot].done_count = finals->stopped_at;
+  sublet_final_progress *progress = &finals->slots[device->uplink.final_slot];
+  if (progress->unanswered_count > 0) progress->unanswered_count--;
+  // Every part has the same epoch and seq, so this may answer a repeat of an earlier one.
+  if (progress->earlier_count > 0) {
+    progress->earlier_count--;
+    return true;
+  }
+  progress->earlier_count = progress->unanswered_count;
+  progress->done_count = finals->stopped_at;
   return finals->stopped_at > 0;
 }

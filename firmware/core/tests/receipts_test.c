@@ -239,8 +239,8 @@ static void receipts_that_overfill_a_report_follow_in_the_next(void **state) {
   assert_all_long_tasks_proven();
 }
 
-static void a_snapshot_that_they_overfill_is_sent_again_with_the_rest(void **state) {
-  (void)state;
+/* Its first part is sent once, and lost. */
+static void end_epoch_with_overfull_snapshot(void) {
   fill_reports();
   for (size_t index = 0; index < SUBLET_MAX_COUNTERS; index++) {
     sublet_usage *usage = &world.retained.counters[index].usage;
@@ -250,8 +250,37 @@ static void a_snapshot_that_they_overfill_is_sent_again_with_the_rest(void **sta
   order(long_tasks(CRASHER, 3), "");
   run_for(SECOND);
   server.loses_reports = false;
+}
+
+static void a_snapshot_that_they_overfill_is_sent_again_with_the_rest(void **state) {
+  (void)state;
+  end_epoch_with_overfull_snapshot();
   run_for(30 * SECOND);
+  // The second part goes twice: its first answer might have been for the report that was lost.
+  assert_int_equal(server.final_reports, 3);
+  assert_int_equal(flash_snapshot_count(), 0);
+  assert_all_long_tasks_proven();
+}
+
+static void a_second_answer_to_a_repeated_part_does_not_settle_the_next(void **state) {
+  (void)state;
+  end_epoch_with_overfull_snapshot();
+  server.loses_answers = true;
+  run_for(20 * SECOND);
   assert_int_equal(server.final_reports, 2);
+  const cJSON *part = last_receipted(long_name(0));
+  char late[SETTING_SIZE];
+  (void)snprintf(late, sizeof late, "{\"epoch\":\"%s\",\"seq\":%u}", text_in(part, "epoch"),
+                 (unsigned)number_in(part, "seq"));
+
+  server.loses_reports = true;
+  for (unsigned answers = 0; answers < 2; answers++) {
+    deliver(SUBLET_CHANNEL_ACK, late, strlen(late));
+    run_for(SECOND);
+  }
+  assert_int_equal(flash_snapshot_count(), 1);
+  server.loses_reports = server.loses_answers = false;
+  run_for(30 * SECOND);
   assert_int_equal(flash_snapshot_count(), 0);
   assert_all_long_tasks_proven();
 }
@@ -333,6 +362,7 @@ int main(void) {
       SIGNED_TEST(a_snapshot_of_an_older_release_is_signed_too),
       SIGNED_TEST(receipts_that_overfill_a_report_follow_in_the_next),
       SIGNED_TEST(a_snapshot_that_they_overfill_is_sent_again_with_the_rest),
+      SIGNED_TEST(a_second_answer_to_a_repeated_part_does_not_settle_the_next),
       SIGNED_TEST(beside_a_deadline_task_a_report_has_one_receipt_and_nobody_pays),
       SIGNED_TEST(a_sleeper_that_signs_slowly_stays_up_for_all_its_receipts),
       SIGNED_TEST(with_no_key_usage_still_arrives_and_a_sleeper_sleeps),
