@@ -35,6 +35,21 @@ function Tags({ tags }: { tags: string[] }) {
   );
 }
 
+/** The tags go under the name where the table would otherwise be wider than the page. */
+function NameAndTags({ device: { name, tags } }: { device: Device }) {
+  if (!name && tags.length === 0) return <Muted />;
+  return (
+    <Group gap="xs" style={{ rowGap: 2 }}>
+      {name && (
+        <Text inherit truncate maw={160} title={name}>
+          {name}
+        </Text>
+      )}
+      {tags.length > 0 && <Tags tags={tags} />}
+    </Group>
+  );
+}
+
 function FleetName({ id }: { id: string }) {
   return (
     <Text inherit truncate maw={160}>
@@ -55,14 +70,10 @@ export const deviceColumns: Column<Device>[] = [
     ),
   },
   {
-    header: 'Name',
+    header: 'Name and tags',
     sortKey: 'name',
     secondary: true,
-    cell: ({ name }) => (
-      <Text inherit truncate maw={180}>
-        {name ?? <Muted />}
-      </Text>
-    ),
+    cell: (device) => <NameAndTags device={device} />,
   },
   { header: 'State', cell: (device) => <Health device={device} /> },
   {
@@ -71,7 +82,6 @@ export const deviceColumns: Column<Device>[] = [
     cell: ({ attestation }) => <AttestationStatus state={attestation} />,
   },
   { header: 'Fleet', secondary: true, cell: ({ fleet }) => <FleetName id={fleet} /> },
-  { header: 'Tags', secondary: true, cell: ({ tags }) => <Tags tags={tags} /> },
   {
     header: 'Tasks',
     kind: 'figure',

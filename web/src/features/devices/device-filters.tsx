@@ -56,7 +56,7 @@ export function DeviceFilters() {
   return (
     <Group gap="xs">
       {/* The search gives way, so that Reset fits on the same line. */}
-      <Box flex="1 1 170px" maw={240}>
+      <Box flex="1 1 160px" maw={240}>
         <SearchFilter name="search" label="Search id, MAC, name or tag" width="100%" />
       </Box>
       <SelectFilter
@@ -64,13 +64,14 @@ export function DeviceFilters() {
         label="Presence"
         any="Any presence"
         options={labelled(presences)}
-        width={134}
+        width={138}
       />
       <SelectFilter
         name="attestation"
         label="Attestation"
         any="Any attestation"
         options={labelled(attestationStates)}
+        width={146}
       />
       <SelectFilter
         name="fleet"
