@@ -1,5 +1,6 @@
 import { sentenceCase } from '../../lib/format.ts';
 import { describeBanCause } from '../../ui/domain/ban-words.ts';
+import { holdCauses } from '../../ui/domain/hold-causes.ts';
 
 // Maps, as the keys come from devices, and an object would also answer to "constructor".
 
@@ -32,6 +33,8 @@ const events = new Map([
   ['events_dropped', 'Dropped some events'],
 ]);
 
+const holdTitles = new Map(Object.entries(holdCauses).map(([cause, { title }]) => [cause, title]));
+
 function inWords(known: Map<string, string>) {
   return (code: string): string => known.get(code) ?? sentenceCase(code);
 }
@@ -45,6 +48,7 @@ export function describeMessage(kind: string, message: string): string {
   if (kind === 'boot') return resetReasons.get(message) ?? message;
   if (kind === 'task_banned') return describeBanCause(message).toLowerCase();
   if (kind === 'task_not_started') return programStates.get(message) ?? message;
+  if (kind === 'usage_held') return holdTitles.get(message)?.toLowerCase() ?? message;
   return message;
 }
 

@@ -7,6 +7,7 @@ import { plural, sum } from '../../lib/format.ts';
 import { formatTime } from '../../lib/time.ts';
 import { keyOf, useUrlState } from '../../lib/url-state.ts';
 import { BulkBar, type Column, DataTable } from '../../ui/data-table.tsx';
+import { holdCauses } from '../../ui/domain/hold-causes.ts';
 import { DeviceName, TaskName, TenantName, TierName } from '../../ui/domain/names.tsx';
 import { Count, Muted, RelativeTime, Ticks } from '../../ui/figures.tsx';
 import { SearchFilter, SelectFilter } from '../../ui/filters.tsx';
@@ -15,7 +16,6 @@ import { Panel } from '../../ui/panel.tsx';
 import { Empty, Loaded, NoMatches } from '../../ui/states.tsx';
 import { Status } from '../../ui/status.tsx';
 import { useSelection } from '../../ui/use-selection.ts';
-import { causes } from './causes.ts';
 import { ReviewButtons } from './review-button.tsx';
 
 type Hold = Schemas['Hold'];
@@ -96,8 +96,8 @@ function CausePanel({ summary, filter }: CausePanelProps) {
   return (
     <>
       <Panel
-        title={causes[cause].title}
-        description={causes[cause].explanation}
+        title={holdCauses[cause].title}
+        description={holdCauses[cause].explanation}
         flush
         actions={
           <>
@@ -116,7 +116,7 @@ function CausePanel({ summary, filter }: CausePanelProps) {
         }
       >
         <DataTable
-          label={causes[cause].title}
+          label={holdCauses[cause].title}
           source={holds}
           rowKey={({ id }) => id}
           selection={mayReview ? selection : undefined}
@@ -146,11 +146,14 @@ function CausePanel({ summary, filter }: CausePanelProps) {
   );
 }
 
-const causeOptions = Object.entries(causes).map(([value, { title }]) => ({ value, label: title }));
+const causeOptions = Object.entries(holdCauses).map(([value, { title }]) => ({
+  value,
+  label: title,
+}));
 
 export default function HoldsPage() {
   const [{ device, task, ...url }, update] = useUrlState();
-  const cause = keyOf(causes, url.cause);
+  const cause = keyOf(holdCauses, url.cause);
   const summary = useApi('/holds/summary', { query: { cause, device, task } });
 
   const nothingHeld =

@@ -1,8 +1,8 @@
 import type { Schemas } from '../../api/client.ts';
 
-export type Cause = Schemas['HoldCause'];
+type Cause = Schemas['HoldCause'];
 
-export const causes: Record<Cause, { title: string; explanation: string }> = {
+export const holdCauses: Record<Cause, { title: string; explanation: string }> = {
   attestation_failed: {
     title: 'Device failed attestation',
     explanation:
