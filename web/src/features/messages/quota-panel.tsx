@@ -57,7 +57,7 @@ function QuotaFacts({ quota: { bytesPerHour, busiest, lastDay } }: { quota: Quot
           'Most in use': busiest ? (
             `${formatShare(busiest.usedBytes, bytesPerHour)} on ${busiest.device}`
           ) : (
-            <Muted>None</Muted>
+            <Muted>None at present</Muted>
           ),
           Received: (
             <>

@@ -60,7 +60,7 @@ export function TaskTable({
       secondary: true,
       cell: ({ deviceCount }) => <Count value={deviceCount} />,
     },
-    useUsageColumn('task', { tenant: query.tenant }),
+    { ...useUsageColumn('task', { tenant: query.tenant }), secondary: true },
   ];
   return (
     <DataTable
