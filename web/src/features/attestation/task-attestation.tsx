@@ -1,7 +1,7 @@
 import { Group, Stack, Text } from '@mantine/core';
 import type { Schemas } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
-import { formatCount, plural } from '../../lib/format.ts';
+import { plural } from '../../lib/format.ts';
 import { FailedPanel, Panel, PanelRow } from '../../ui/panel.tsx';
 import { Status } from '../../ui/status.tsx';
 import { Hash } from './hash.tsx';
@@ -38,12 +38,24 @@ function ProgramTally({ tally }: { tally: Tally }) {
   );
 }
 
+function WithoutProgram({ devices, mismatched }: { devices: number; mismatched: number }) {
+  return (
+    <Stack gap={6} py={4} align="flex-start">
+      <Text size="sm">
+        The task is on {plural(devices, 'device')} with no uploaded program to attest.
+      </Text>
+      {mismatched > 0 && <Status tone="bad">Mismatched on {plural(mismatched, 'device')}</Status>}
+    </Stack>
+  );
+}
+
 /** Absent while no device runs a program of the task, unless one of them is mismatched. */
 export function TaskAttestationPanel({ task }: { task: string }) {
   const { data, error, refetch } = useApi('/tasks/{id}/attestation', { path: { id: task } });
   if (!data) return error && <FailedPanel title={TITLE} error={error} retry={refetch} />;
   const { programs, withoutProgram, mismatchedWithoutProgram: mismatched } = data;
   if (programs.length === 0 && mismatched === 0) return null;
+  const hasMismatch = mismatched > 0 || programs.some((tally) => tally.mismatched > 0);
 
   return (
     <Panel
@@ -58,9 +70,14 @@ export function TaskAttestationPanel({ task }: { task: string }) {
       ))}
       {withoutProgram > 0 && (
         <PanelRow>
-          <Text size="sm">
-            No program of this task runs on {plural(withoutProgram, 'device')}
-            {mismatched > 0 && `, with ${formatCount(mismatched)} mismatched`}.
+          <WithoutProgram devices={withoutProgram} mismatched={mismatched} />
+        </PanelRow>
+      )}
+      {hasMismatch && (
+        <PanelRow>
+          <Text size="xs" c="dimmed">
+            A mismatched device could not show that it runs the right image and programs. What it
+            counts is billed only if the operator accepts it, or waives the mismatch.
           </Text>
         </PanelRow>
       )}
