@@ -42,7 +42,7 @@ function WithoutProgram({ devices, mismatched }: { devices: number; mismatched: 
   return (
     <Stack gap={6} py={4} align="flex-start">
       <Text size="sm">
-        The task is on {plural(devices, 'device')} with no uploaded program to attest.
+        On {plural(devices, 'device')} the task runs no uploaded program, so none is attested.
       </Text>
       {mismatched > 0 && <Status tone="bad">Mismatched on {plural(mismatched, 'device')}</Status>}
     </Stack>
