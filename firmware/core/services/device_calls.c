@@ -1,6 +1,7 @@
 /* The manufacturer's own host calls, reached by name and each behind a grant. */
 #include "basics.h"
-#include "services.h"
+#include "json_writer.h"
+#include "slow_calls.h"
 #include <string.h>
 
 static size_t call_count(const sublet_hardware *hardware) {
@@ -32,10 +33,7 @@ static int32_t call_by_name(const sublet_request *request) {
 }
 
 static sublet_call_outcome serve_device_call(const sublet_request *request) {
-  const uint64_t began_us = sublet_now_us(request->device);
-  const int32_t result = call_by_name(request);
-  sublet_bill_slow_work(request, began_us);
-  return sublet_answer(request, result);
+  return sublet_serve_slow(request, call_by_name);
 }
 
 static void describe(const sublet_device *device, const void *state, sublet_json *json) {

@@ -1,6 +1,7 @@
 /* The host calls on files, and who may make them. */
 #include "files.h"
 #include "sharing.h"
+#include "slow_calls.h"
 
 static size_t own_slot(const sublet_request *request) {
   return sublet_slot_of(request->device, request->task);
@@ -62,7 +63,8 @@ static int32_t find_or_create(const sublet_request *request, const sublet_task *
   }
   // Even a peer does not learn the names of files that it was not granted.
   if (owner != request->task) return SUBLET_DENIED;
-  if (mode <= SUBLET_FILE_ACCESS || absence(files) != SUBLET_NOT_FOUND) return absence(files);
+  const bool may_create = (mode & (SUBLET_FILE_CREATE_IN_RAM | SUBLET_FILE_CREATE_IN_FLASH)) != 0;
+  if (!may_create || absence(files) != SUBLET_NOT_FOUND) return absence(files);
   return create(request, name, (mode & SUBLET_FILE_CREATE_IN_FLASH) != 0, file);
 }
 
@@ -186,10 +188,7 @@ static sublet_call_outcome serve(const sublet_request *request) {
   static int32_t (*const ACTIONS[SUBLET_FILE_CALL_COUNT])(const sublet_request *) = {
       open_file, read_file, write_file, close_file, grant_file, remove_file,
   };
-  const uint64_t began_us = sublet_now_us(request->device);
-  const int32_t result = ACTIONS[request->caller->call.number - SUBLET_CALL_FILE_OPEN](request);
-  sublet_bill_slow_work(request, began_us);
-  return sublet_answer(request, result);
+  return sublet_serve_slow(request, ACTIONS[request->caller->call.number - SUBLET_CALL_FILE_OPEN]);
 }
 
 /* In the order of their numbers, as ACTIONS is. */

@@ -3,6 +3,7 @@
 #include "partitions.h"
 #include "rights.h"
 #include "services.h"
+#include "slow_calls.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -136,10 +137,7 @@ static int32_t start(const sublet_request *request) {
 }
 
 sublet_call_outcome sublet_serve_child_start(const sublet_request *request) {
-  const uint64_t began_us = sublet_now_us(request->device);
-  const int32_t result = start(request);
-  sublet_bill_slow_work(request, began_us);
-  return sublet_answer(request, result);
+  return sublet_serve_slow(request, start);
 }
 
 sublet_call_outcome sublet_serve_child_stop(const sublet_request *request) {

@@ -1,6 +1,7 @@
 /* The service: who subscribes to which sensor, and how they take their readings. */
 #include "sensors.h"
-#include "services.h"
+#include "json_writer.h"
+#include "slow_calls.h"
 #include <string.h>
 
 /* As the SDK lays it out. WebAssembly and every supported chip are little-endian. */
@@ -65,10 +66,7 @@ static int32_t subscribe(const sublet_request *request) {
 }
 
 static sublet_call_outcome serve_subscribe(const sublet_request *request) {
-  const uint64_t began_us = sublet_now_us(request->device);
-  const int32_t result = subscribe(request);
-  sublet_bill_slow_work(request, began_us);
-  return sublet_answer(request, result);
+  return sublet_serve_slow(request, subscribe);
 }
 
 static sublet_call_outcome serve_read(const sublet_request *request) {
