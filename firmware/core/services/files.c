@@ -3,6 +3,7 @@
 #include "basics.h"
 #include "events.h"
 #include "sharing.h"
+#include "totals.h"
 
 #define DESCRIBE_INTERVAL_US (10 * SUBLET_MINUTE_US)
 

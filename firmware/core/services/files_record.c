@@ -1,6 +1,7 @@
 /* A file as flash holds it. docs/files.md has the format, which later images must go on reading. */
 #include "files.h"
-#include "sharing.h"
+
+#include <string.h>
 
 enum { FORMAT = 1, PLACEMENT_BYTES = 4 };
 

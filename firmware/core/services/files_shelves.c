@@ -1,5 +1,7 @@
 #include "files.h"
-#include "sharing.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 sublet_shelf *sublet_files_shelf(sublet_files *files, size_t slot) {
   if (files->shelves[slot] == NULL) files->shelves[slot] = calloc(1, sizeof(sublet_shelf));

@@ -6,7 +6,6 @@
 #include "files.h"
 #include "rights.h"
 #include "seal.h"
-#include "sharing.h"
 #include "storage.h"
 
 typedef struct {

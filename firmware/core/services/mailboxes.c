@@ -1,6 +1,10 @@
 /* Messages between tasks. The state is a mailbox for each slot. docs/mailboxes.md is the manual. */
 #include "mailboxes_channels.h"
 #include "sharing.h"
+#include "totals.h"
+
+/* Of `mail_receive`. */
+enum { BUFFER_ARGUMENT, BUFFER_SIZE_ARGUMENT, STAMP_ARGUMENT, STAMP_SIZE_ARGUMENT };
 
 static sublet_mailbox *box_of(const sublet_request *request, const sublet_task *task) {
   return (sublet_mailbox *)request->state + sublet_slot_of(request->device, task);
@@ -46,11 +50,13 @@ static bool hears(const sublet_sandbox *receiver, const sublet_mail_channel *cha
 static int32_t deliver(const sublet_sandbox *receiver, const sublet_task *sender,
                        sublet_bytes message) {
   const uint32_t *arguments = receiver->call.arguments;
-  const bool fits = message.size <= arguments[1];
-  if (fits) memcpy(receiver->memory + arguments[0], message.bytes, message.size);
+  const bool fits = message.size <= arguments[BUFFER_SIZE_ARGUMENT];
+  if (fits) memcpy(receiver->memory + arguments[BUFFER_ARGUMENT], message.bytes, message.size);
   // The stamp goes last, so that no message can overwrite it.
   const char *id = sender->account->task;
-  if (arguments[3] > 0) memcpy(receiver->memory + arguments[2], id, strlen(id) + 1);
+  if (arguments[STAMP_SIZE_ARGUMENT] > 0) {
+    memcpy(receiver->memory + arguments[STAMP_ARGUMENT], id, strlen(id) + 1);
+  }
   return fits ? (int32_t)message.size : SUBLET_TOO_LARGE;
 }
 
@@ -74,6 +80,11 @@ static sublet_call_outcome serve_hand(const sublet_request *request) {
   return sublet_wait(request, request->arguments[0]);
 }
 
+static bool is_handing(const sublet_task *sender, const sublet_mailbox *senders,
+                       const sublet_task *receiver) {
+  return sublet_waiting_in(sender, SUBLET_CALL_MAIL_HAND) != NULL && senders->hands_to == receiver;
+}
+
 /* The result for the receiver, or SUBLET_NOTHING. */
 static int32_t take(const sublet_request *request, sublet_mail_channel *channel) {
   sublet_task *sender = channel->sender;
@@ -89,8 +100,7 @@ static int32_t take(const sublet_request *request, sublet_mail_channel *channel)
   }
 
   const sublet_mailbox *senders = box_of(request, sender);
-  const bool is_handing = sublet_waiting_in(sender, SUBLET_CALL_MAIL_HAND) != NULL;
-  if (!is_handing || senders->hands_to != request->task) return SUBLET_NOTHING;
+  if (!is_handing(sender, senders, request->task)) return SUBLET_NOTHING;
   const int32_t result = deliver(request->caller, sender, senders->offer);
   sublet_answer_waiting_task(request->device, sender, result < 0 ? result : 0);
   return result;
@@ -126,8 +136,7 @@ static void prune(sublet_device *device, sublet_mailbox *boxes, const sublet_tas
         link = &(*link)->next;
         continue;
       }
-      const bool is_handing = sublet_waiting_in(sender, SUBLET_CALL_MAIL_HAND) != NULL;
-      if (is_handing && boxes[sublet_slot_of(device, sender)].hands_to == receiver) {
+      if (is_handing(sender, &boxes[sublet_slot_of(device, sender)], receiver)) {
         sublet_answer_waiting_task(device, sender, has_ended ? SUBLET_NOT_FOUND : SUBLET_DENIED);
       }
       sublet_mail_drop(link);

@@ -1,6 +1,7 @@
 #include "mailboxes_channels.h"
 #include "rights.h"
-#include "sharing.h"
+
+#include <string.h>
 
 uint32_t sublet_mail_right(const sublet_task *receiver, const sublet_task *sender) {
   if (receiver == sender) return sublet_right_bit(receiver, "mailbox", NULL);

@@ -1,8 +1,8 @@
 /* The service: which programs each task may start, and when the server hears of its children. */
 #include "partitions.h"
 #include "basics.h"
-#include "desired.h"
 #include "events.h"
+#include "json_reader.h"
 #include "placements.h"
 #include "turn.h"
 #include <stdlib.h>

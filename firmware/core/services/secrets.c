@@ -1,8 +1,8 @@
 /* Plain text is only ever in a vault's `records`, and in the memory of the task that read it. */
 #include "secrets.h"
 #include "basics.h"
-#include "desired.h"
 #include "events.h"
+#include "json_reader.h"
 #include "seal.h"
 #include "services.h"
 #include <stdlib.h>
