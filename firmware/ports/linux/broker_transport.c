@@ -40,7 +40,7 @@ typedef struct {
   char failure[FAILURE_SIZE];
 } attempt;
 
-static device_identity identity;
+static const device_identity *identity;
 static char topics[CHANNEL_COUNT][TOPIC_SIZE];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -164,7 +164,7 @@ static void *serve(void *argument) {
 
 /* Gives the cause if it cannot. A virtual device has no use for the Wi-Fi settings. */
 static const char *prepare(attempt *self, const sublet_link_settings *settings, const char *will) {
-  const char *url = settings->broker_url != NULL ? settings->broker_url : identity.broker_url;
+  const char *url = settings->broker_url != NULL ? settings->broker_url : identity->broker_url;
   if (!identity_parse_url(url, &self->address)) return "The address is not mqtts://HOST:PORT.";
 
   /* libmosquitto reads certificates from files alone. */
@@ -174,7 +174,7 @@ static const char *prepare(attempt *self, const sublet_link_settings *settings, 
     return "Cannot write the certificate.";
   }
 
-  struct mosquitto *client = mosquitto_new(identity.id, true, self);
+  struct mosquitto *client = mosquitto_new(identity->id, true, self);
   if (client == NULL) return "There is no memory for a client.";
   self->client = client;
   mosquitto_threaded_set(client, true);
@@ -244,7 +244,7 @@ static bool is_drained(void) {
   return drained;
 }
 
-const transport *broker_transport(void) {
+const transport *broker_transport(const device_identity *loaded) {
   static const transport BROKER = {open_link, close_link, publish, is_drained};
   static const char *const NAMES[CHANNEL_COUNT] = {
       [SUBLET_CHANNEL_REPORT] = "report",   [SUBLET_CHANNEL_STATUS] = "status",
@@ -252,9 +252,9 @@ const transport *broker_transport(void) {
       [SUBLET_CHANNEL_FETCH] = "fetch",     [SUBLET_CHANNEL_CHUNK] = "chunk",
       [SUBLET_CHANNEL_DATA] = "data",
   };
-  identity = identity_load();
+  identity = loaded;
   for (size_t i = 0; i < CHANNEL_COUNT; i++) {
-    (void)snprintf(topics[i], TOPIC_SIZE, "sublet/v1/%s/%s", identity.id, NAMES[i]);
+    (void)snprintf(topics[i], TOPIC_SIZE, "sublet/v1/%s/%s", identity->id, NAMES[i]);
   }
   mosquitto_lib_init();
   return &BROKER;

@@ -70,7 +70,8 @@ int main(int count, char **arguments) {
   }
   options.boot.hardware = hardware_open();
   slots_set_running(options.slot);
-  transport_use(options.uses_stdio ? stdio_transport() : broker_transport(), options.shows_reports);
+  const transport *chosen = options.uses_stdio ? stdio_transport() : broker_transport(&identity);
+  transport_use(chosen, options.shows_reports);
   sublet_retained *retained = power_map_retained(sizeof *retained, options.boot.reset);
   console_start();
   stdio_start_reading();

@@ -14,7 +14,7 @@ typedef struct {
   bool shows_reports;
   bool shows_memory;
   uint32_t watchdog_ms;
-  /* All but its image. */
+  /* All but its image, hardware and device id. */
   sublet_boot boot;
 } device_options;
 

@@ -2,6 +2,7 @@
 #ifndef SUBLET_LINUX_TRANSPORT_H
 #define SUBLET_LINUX_TRANSPORT_H
 
+#include "identity.h"
 #include "sublet/port.h"
 
 /* Each is as its namesake in sublet/port.h. */
@@ -14,8 +15,8 @@ typedef struct {
 
 void transport_use(const transport *transport_in_use, bool shows_reports);
 
-/* MQTT, with the identity in the device's folder. */
-const transport *broker_transport(void);
+/* MQTT. The identity must last for ever. */
+const transport *broker_transport(const device_identity *loaded);
 
 /* Standard input and output. */
 const transport *stdio_transport(void);
