@@ -1,4 +1,4 @@
-// This folder runs before anything is installed, so it is plain JavaScript with no dependencies.
+// This folder runs before anything is installed: it is plain JavaScript, and loads libraries late.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';

@@ -68,8 +68,9 @@ static attestation_stage hash_piece(attestation *self) {
   }
   const uint32_t size = (uint32_t)sublet_min(self->asked_bytes - self->hashed_bytes, PIECE_BYTES);
   uint32_t added = 0;
-  if (self->hash == NULL || !sublet_port_image_hash_add(self->hash, size, &added))
+  if (self->hash == NULL || !sublet_port_image_hash_add(self->hash, size, &added)) {
     return UNREADABLE;
+  }
   self->hashed_bytes += added;
   if (added == PIECE_BYTES) return HASHING;
 

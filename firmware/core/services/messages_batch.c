@@ -119,7 +119,6 @@ bool sublet_batch_publish(const sublet_device *device, const sublet_messages *me
   if (json.text == NULL) return false;
 
   const bool is_sent = sublet_port_publish(SUBLET_CHANNEL_DATA, json.text, json.size);
-  sublet_wipe(json.text, json.size);
-  free(json.text);
+  sublet_wipe_and_free(json.text, json.size);
   return is_sent;
 }

@@ -100,8 +100,9 @@ static uint64_t tend(sublet_device *device, void *state) {
 static bool add_receipt(sublet_receipt_list *list, size_t account) {
   const sublet_retained *retained = list->device->retained;
   const sublet_account *owner = &retained->accounts[account];
-  if (!sublet_receipt_begin(list, owner->task, sublet_program_of(list->device, owner)))
+  if (!sublet_receipt_begin(list, owner->task, sublet_program_of(list->device, owner))) {
     return false;
+  }
 
   for (size_t index = 0; index < SUBLET_MAX_COUNTERS; index++) {
     const sublet_counter *counter = &retained->counters[index];

@@ -1,4 +1,7 @@
-/* What the device signs with its own key: lines of words, as in schemas/src/mqtt/signed.ts. */
+/*
+ * What the device signs with its own key: lines of words, as in schemas/src/mqtt/signed.ts.
+ * Also how a signature finds room in a report, and is answered.
+ */
 #ifndef SUBLET_STATEMENTS_H
 #define SUBLET_STATEMENTS_H
 
@@ -10,7 +13,7 @@ enum {
   SUBLET_SIGNATURE_HEX_SIZE = 2 * SUBLET_SIGNATURE_BYTES + 1,
 };
 
-/* On the heap, as the dispatcher's stack is small. `text` is NULL once an allocation has failed. */
+/* On the heap, as the dispatcher's stack is small. `text` is NULL if it cannot be written. */
 typedef struct {
   char *text;
   size_t size;

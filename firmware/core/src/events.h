@@ -1,4 +1,4 @@
-/* Things that happened, held until the server has answered a report that carries them. */
+/* What the device owes the server: reports, and events until a report of them is answered. */
 #ifndef SUBLET_EVENTS_H
 #define SUBLET_EVENTS_H
 

@@ -1,5 +1,4 @@
-/* Writes JSON with exact 64-bit numbers, and one check for failure at the end. cJSON does neither.
- */
+/* Writes JSON. Unlike cJSON, it has exact 64-bit numbers, and one check for failure at the end. */
 #ifndef SUBLET_JSON_WRITER_H
 #define SUBLET_JSON_WRITER_H
 

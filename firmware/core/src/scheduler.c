@@ -91,8 +91,9 @@ static void level_leads(sublet_scheduler *scheduler, const sublet_task *chosen) 
   uint64_t base = chosen->lead;
   for (size_t index = 0; index < SUBLET_MAX_TASKS; index++) {
     const sublet_task *task = &scheduler->tasks[index];
-    if (task->has_slept && task->tier.kind == chosen->tier.kind)
+    if (task->has_slept && task->tier.kind == chosen->tier.kind) {
       base = sublet_min(base, task->lead);
+    }
   }
   base = sublet_max(base, sublet_excess(chosen->lead, lead_from(chosen, chosen->tier.slice_us)));
 
@@ -160,8 +161,7 @@ static bool has_finished(sublet_stint_end end) {
   return end == SUBLET_STINT_RETURNED || end == SUBLET_STINT_YIELDED;
 }
 
-/* Whether the task has only come to the end of a `run` that slept, and has yet to start the next.
- */
+/* Whether the task has only finished a `run` that slept, and has yet to start the next. */
 static bool has_caught_up(sublet_turn *turn, sublet_stint_end end) {
   if (!turn->is_resuming || end != SUBLET_STINT_RETURNED) return false;
   turn->is_resuming = false;

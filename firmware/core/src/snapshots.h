@@ -1,4 +1,4 @@
-/* Usage in flash. A snapshot is a final report's very text, sent if its epoch ends. */
+/* Usage in flash. A snapshot is a final report, which services add to when it is sent. */
 #ifndef SUBLET_SNAPSHOTS_H
 #define SUBLET_SNAPSHOTS_H
 

@@ -75,8 +75,7 @@ static void punish(sublet_device *device, sublet_task *task) {
   sublet_ban_for_crash(device, task->account, SUBLET_EVENT_TRAP, trap);
 }
 
-/* A host call cannot be stopped. Were its overrun free, a task could time its calls to pay nothing.
- */
+/* A host call cannot be stopped. Were its overrun free, well-timed calls would cost nothing. */
 uint64_t sublet_billable_us(const sublet_task *task, uint64_t began_us, uint64_t until_us) {
   const uint64_t overrun_us =
       sublet_excess(task->slow_work_ended_us, sublet_max(task->slow_work_began_us, until_us));

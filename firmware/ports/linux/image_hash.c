@@ -1,5 +1,4 @@
-/* Hashes the running slot's file, which stands for flash, and not the executable unpacked from it.
- */
+/* Hashes the running slot's file, which stands for flash, not the executable unpacked from it. */
 #include <openssl/evp.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,4 @@
-/* Sensors that play recordings. infra/src/firmware/recordings.ts writes the file that holds them.
- */
+/* Sensors that play recordings. infra/src/firmware/recordings.ts writes their file. */
 #ifndef SUBLET_LINUX_RECORDINGS_H
 #define SUBLET_LINUX_RECORDINGS_H
 

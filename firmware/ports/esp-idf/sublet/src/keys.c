@@ -103,8 +103,7 @@ bool sublet_port_sign(sublet_signing_key *key, const uint8_t *message, size_t si
   mbedtls_mpi_init(&r);
   mbedtls_mpi_init(&s);
 
-  /* The nonce comes from the key and message (RFC 6979), so a weak generator cannot leak the key.
-   */
+  /* Key and message make the nonce (RFC 6979), so a weak generator cannot leak the key. */
   uint8_t sha256[SUBLET_SHA256_BYTES];
   const bool is_signed =
       mbedtls_sha256(message, size, sha256, 0) == 0 &&
