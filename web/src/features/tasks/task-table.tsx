@@ -45,7 +45,7 @@ export function TaskTable({
   const tasks = usePagedList('/tasks', { query });
 
   const columns: Column<Task>[] = [
-    { header: 'Task', cell: ({ id }) => <TaskName id={id} /> },
+    { header: 'Task', wraps: true, cell: ({ id }) => <TaskName id={id} /> },
     {
       header: 'Tenant',
       secondary: true,
@@ -60,7 +60,7 @@ export function TaskTable({
       secondary: true,
       cell: ({ deviceCount }) => <Count value={deviceCount} />,
     },
-    { ...useUsageColumn('task', { tenant: query.tenant }), secondary: true },
+    useUsageColumn('task', { tenant: query.tenant }),
   ];
   return (
     <DataTable
