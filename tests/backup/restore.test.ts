@@ -138,7 +138,7 @@ test('everything survives a move to plain PostgreSQL, as an ordinary user, and b
   await restoreWith({ databaseUrl: plain, pkiDir });
   expect(await everythingIn(plain)).toEqual(original);
   expect(await rowsOf(plain, "SELECT FROM pg_extension WHERE extname ~ 'timescale'")).toEqual([]);
-  await expect(queryOnce(plain, 'DELETE FROM invoices')).rejects.toThrow();
+  await expect(queryOnce(plain, 'DELETE FROM invoices')).rejects.toThrow('cannot be changed');
 
   // With the keys still in place, as when only the database was lost.
   const [second, timescale] = [newPath(), await newDatabase()];

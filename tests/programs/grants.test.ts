@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { addListeningDevice } from '../control/fixture.ts';
 import { addTasks } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
-import { addUser } from '../support/people.ts';
+import { asTenant } from '../support/people.ts';
 import { programSaying } from './modules.ts';
 
 let app;
@@ -15,8 +15,7 @@ let bob;
 beforeAll(async () => {
   app = await startApp();
   await addTasks(app, 'ann', 'bob');
-  const clientOf = async (id) => (await (await addUser(app, 'tenant', id)).createToken()).api;
-  [ann, bob] = await Promise.all([clientOf('ann-co'), clientOf('bob-co')]);
+  [ann, bob] = await Promise.all([asTenant(app, 'ann-co'), asTenant(app, 'bob-co')]);
 });
 afterAll(() => app.stop());
 
@@ -75,7 +74,7 @@ test('only what is approved, and declared by a current program, reaches a device
   await app.api.post(`/programs/${first.id}/restore`);
   await decide(app.api, heat, 'revoke', 'Reads too often');
   expect(await device.grants()).toEqual(['service:mac']);
-  const { items } = await app.api.get('/audit?subject=air');
+  const { items } = await app.api.get('/audit?subjectId=air');
   expect(items[0]).toMatchObject({ action: 'grant.revoke', details: { need: 'sensor:heat' } });
 });
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { createdApiToken, invitation } from '@sublet/schemas/http/access';
 import type { Role } from '@sublet/schemas/permissions';
 import type { App } from './app.ts';
+import type { Client } from './client.ts';
 
 export const PASSWORD = 'a password for tests';
 
@@ -61,6 +62,12 @@ export async function addUser(app: App, role: Role, tenant?: string) {
   }
 
   return { id, email, browser, createToken };
+}
+
+/** Calls the API as a new user of the tenant. */
+export async function asTenant(app: App, tenant: string): Promise<Client> {
+  const { createToken } = await addUser(app, 'tenant', tenant);
+  return (await createToken()).api;
 }
 
 export async function addTenants(app: App, ...ids: string[]): Promise<void> {
