@@ -8,7 +8,7 @@ import { addDevice, addTasks, countedTicks, report } from '../metering/fixture.t
 import { approved } from '../programs/fixture.ts';
 import { newKey, newRelease } from '../releases/fixture.ts';
 import { startApp } from '../support/app.ts';
-import { addUser } from '../support/people.ts';
+import { asTenant } from '../support/people.ts';
 import { untilChecked } from '../support/receipts.ts';
 import { altered, answerTo, handBuiltImage, inventoryOf, recordOf, sha256Of } from './attester.ts';
 
@@ -365,7 +365,7 @@ test('a tenant sees where its own program is attested, and nothing of its co-ten
     moved.answer({ programs }).then(() => moved.boot(handBuiltImage())),
   ]);
 
-  const { api } = await (await addUser(app, 'tenant', 'air-co')).createToken();
+  const api = await asTenant(app, 'air-co');
   const counts = { attested: 1, stale: 1, mismatched: 1, notChecked: 1 };
   expect(await api.get('/tasks/air/attestation')).toEqual({
     programs: [{ id: own.id, label: null, sha256: own.sha256, ...counts }],

@@ -1,7 +1,8 @@
 import { dispute, MAX_DISPUTES_PER_INVOICE } from '@sublet/schemas/http/disputes';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { addCustomer, asTenant, refusal } from '../pricing/fixture.ts';
+import { addCustomer, refusal } from '../pricing/fixture.ts';
 import { startApp } from '../support/app.ts';
+import { asTenant } from '../support/people.ts';
 
 let app;
 beforeAll(async () => {

@@ -2,8 +2,9 @@ import { readInvoice } from '@sublet/api/billing/invoices/read';
 import { readReceivables } from '@sublet/api/billing/invoices/receivables';
 import { invoice as invoiceSchema } from '@sublet/schemas/http/invoices';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { addCustomer, asTenant, refusal } from '../pricing/fixture.ts';
+import { addCustomer, refusal } from '../pricing/fixture.ts';
 import { startApp } from '../support/app.ts';
+import { asTenant } from '../support/people.ts';
 
 let app;
 beforeAll(async () => {

@@ -1,8 +1,8 @@
 import { billingProfile } from '@sublet/schemas/http/billing-settings';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { addCustomer, asTenant, refusal } from '../pricing/fixture.ts';
+import { addCustomer, refusal } from '../pricing/fixture.ts';
 import { startApp } from '../support/app.ts';
-import { addTenants } from '../support/people.ts';
+import { addTenants, asTenant } from '../support/people.ts';
 
 const postal = {
   address: 'Test Street 1\nBerlin',

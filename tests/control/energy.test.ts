@@ -3,7 +3,7 @@ import { HOUR_MS } from '@sublet/schemas/durations';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { addDevice, addTasks, report } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
-import { addUser } from '../support/people.ts';
+import { asTenant } from '../support/people.ts';
 
 let app;
 beforeAll(async () => {
@@ -48,7 +48,7 @@ test("a fleet's energy is shared out, and its shortest life is of a device in se
 });
 
 test('a tenant reads only its own figure', async () => {
-  const { api } = await (await addUser(app, 'tenant', 'noise-co')).createToken();
+  const api = await asTenant(app, 'noise-co');
 
   expect(await api.get('/tenants/noise-co/energy')).toEqual({ energyMwh: 20 });
   expect((await api.send('GET', '/tenants/air-co/energy')).status).toBe(404);

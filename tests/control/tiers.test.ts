@@ -4,7 +4,7 @@ import { addMonths, endOfMonth, monthOf, startOfMonth } from '@sublet/schemas/mo
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { addTasks, report } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
-import { addUser } from '../support/people.ts';
+import { addUser, asTenant } from '../support/people.ts';
 import { addListeningDevice } from './fixture.ts';
 import { NO_NOTICES, noticesTo } from './notices.ts';
 
@@ -203,7 +203,7 @@ test('an edit that overfills a device is refused whole', async () => {
 test("a tenant's list has neither the tasks nor the plans of others", async () => {
   await addTasks(app, 'curious', 'private');
   await priceTiers('private-co', { standard: '9' });
-  const { api } = await (await addUser(app, 'tenant', 'curious-co')).createToken();
+  const api = await asTenant(app, 'curious-co');
   const standardOf = async (client) =>
     (await client.get('/tiers')).items.find(({ id }) => id === 'standard');
 

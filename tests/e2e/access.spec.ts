@@ -4,13 +4,6 @@ import { button, confirm, expectAccessible, report, row, signIn, test } from './
 
 const PASSWORD = 'a long demo password';
 
-async function addUser(sublet, email: string, role: string) {
-  const { link, user } = await sublet.api.post('/users', { email, role });
-  const token = new URL(link).hash.slice(1);
-  await sublet.api.post('/invitations/accept', { token, password: PASSWORD });
-  return { id: user.id, email, password: PASSWORD };
-}
-
 test('an invited tenant sees only its own, on a phone', async ({ owner: page, sublet }) => {
   await sublet.addTenant('pollen', 'Pollen Watch');
   await sublet.addTenant('rival', 'Rival Sensing');
@@ -96,7 +89,7 @@ test('a link survives signing in, a viewer gets no actions, and removal signs ou
   page,
   sublet,
 }) => {
-  const viewer = await addUser(sublet, 'viewer@example.com', 'viewer');
+  const viewer = await sublet.addUser('viewer@example.com', 'viewer');
   await page.goto('/fleets');
   await signIn(page, { ...viewer, password: 'not the password' });
   await expect(page.getByRole('alert')).toBeVisible();
@@ -115,14 +108,14 @@ test('an operator sees attention first, changes password and signs out', async (
   page,
   sublet,
 }) => {
-  const operator = await addUser(sublet, 'operator@example.com', 'operator');
+  const operator = await sublet.addUser('operator@example.com', 'operator');
   await page.goto('/sign-in');
   await signIn(page, operator);
   await expect(page.getByRole('heading', { level: 2 }).first()).toHaveText('Needs attention');
 
   const password = 'another long password';
   await page.getByRole('link', { name: 'Account' }).click();
-  await page.getByLabel('Current password').fill(PASSWORD);
+  await page.getByLabel('Current password').fill(operator.password);
   await page.getByLabel('New password').fill(password);
   await page.getByLabel('Repeat the password').fill(password);
   await button(page, 'Change password').click();

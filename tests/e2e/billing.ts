@@ -2,8 +2,6 @@ import { expect, type Page } from '@playwright/test';
 import { DAY_MS } from '@sublet/schemas/durations';
 import { addMonths, monthOf, startOfMonth } from '@sublet/schemas/months';
 
-const PASSWORD = 'a long demo password';
-
 export const lastMonth = addMonths(monthOf(new Date()), -1);
 
 /** A report of one whole day's epoch. A quarter of its ticks were in preempted turns. */
@@ -42,10 +40,7 @@ export async function addInvoicedTenant(sublet, id: string, name: string) {
 }
 
 export async function signInAsTenant(page: Page, sublet, tenant: string): Promise<void> {
-  const email = `${tenant}@example.com`;
-  const { link } = await sublet.api.post('/users', { email, role: 'tenant', tenant });
-  const token = new URL(link).hash.slice(1);
-  await sublet.api.post('/invitations/accept', { token, password: PASSWORD });
-  const data = { email, password: PASSWORD };
+  const { email, password } = await sublet.addUser(`${tenant}@example.com`, 'tenant', tenant);
+  const data = { email, password };
   await expect(await page.request.post('/api/v1/session', { data })).toBeOK();
 }

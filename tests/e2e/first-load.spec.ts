@@ -2,14 +2,13 @@ import { type Browser, expect } from '@playwright/test';
 import { report, test } from './fixtures.ts';
 
 const MOST_SCRIPT_BYTES = 300_000;
-const PASSWORD = 'a long demo password';
 
 /** The scripts that a browser with an empty cache fetches until the page has all its content. */
-async function loadHome(browser: Browser, url: string, email?: string) {
+async function loadHome(browser: Browser, url: string, user?: { email: string; password: string }) {
   const context = await browser.newContext({ baseURL: url });
-  if (email) {
+  if (user) {
     const signedIn = context.request.post('/api/v1/session', {
-      data: { email, password: PASSWORD },
+      data: { email: user.email, password: user.password },
     });
     await expect(await signedIn).toBeOK();
   }
@@ -41,10 +40,8 @@ test('a first visit loads under 300 KB of script', async ({ browser, sublet }) =
   for (const role of ['manufacturer', 'operator', 'viewer', 'tenant']) {
     const email = `first-load-${role}@example.com`;
     const tenant = role === 'tenant' ? 'first-load' : undefined;
-    const { link } = await sublet.api.post('/users', { email, role, tenant });
-    const token = new URL(link).hash.slice(1);
-    await sublet.api.post('/invitations/accept', { token, password: PASSWORD });
-    sizes[role] = await loadHome(browser, sublet.url, email);
+    const user = await sublet.addUser(email, role, tenant);
+    sizes[role] = await loadHome(browser, sublet.url, user);
   }
 
   console.log('Bytes of script:', sizes);

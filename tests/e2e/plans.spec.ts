@@ -63,10 +63,8 @@ test('a plan is edited with a live preview, and a bad band is refused', async ({
   });
 
   await test.step('an operator reads the plan, and cannot change it', async () => {
-    const operator = { email: 'plan-reader@example.com', password: 'a password for tests' };
-    const { link } = await sublet.api.post('/users', { email: operator.email, role: 'operator' });
-    const token = new URL(link).hash.slice(1);
-    await sublet.api.post('/invitations/accept', { token, password: operator.password });
+    const { email, password } = await sublet.addUser('plan-reader@example.com', 'operator');
+    const operator = { email, password };
     await page.context().clearCookies();
     await expect(await page.request.post('/api/v1/session', { data: operator })).toBeOK();
 

@@ -9,6 +9,7 @@ import { createClient } from '../support/client.ts';
 import { connectDevice } from '../support/device.ts';
 
 const COMMAND = join(import.meta.dirname, '../../infra/bin/sublet.mjs');
+const USER_PASSWORD = 'a long demo password';
 
 function untilReady(child): Promise<string> {
   return new Promise((resolve, reject) => {
@@ -50,6 +51,14 @@ export async function startSublet(settings: Record<string, string> = {}) {
     async addTenant(id: string, name = id) {
       await api.post('/tenants', { id, name, currency: 'EUR' });
       await api.post('/tasks', { id, tenant: id, tier: 'standard' });
+    },
+
+    /** A user who has accepted an invitation. */
+    async addUser(address: string, role: string, tenant?: string) {
+      const { link, user } = await api.post('/users', { email: address, role, tenant });
+      const invitation = new URL(link).hash.slice(1);
+      await api.post('/invitations/accept', { token: invitation, password: USER_PASSWORD });
+      return { id: user.id, email: address, password: USER_PASSWORD };
     },
 
     /** A connected device, on which the tasks have been placed for two hours. */

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { type App, startApp } from '../support/app.ts';
-import { addUser } from '../support/people.ts';
+import { asTenant } from '../support/people.ts';
 import {
   addTask,
   addTenant,
@@ -173,7 +173,7 @@ test('a tenant sees its own things, and nothing of who shares its device', async
   const other = await addTask(app);
   const { body: placement } = await place(own);
   await place({ task: other.task, device: own.device });
-  const { api } = await (await addUser(app, 'tenant', own.tenant)).createToken();
+  const api = await asTenant(app, own.tenant);
 
   expect(idsIn(await api.get('/tenants'))).toEqual([own.tenant]);
   expect(idsIn(await api.get('/tasks'))).toEqual([own.task]);

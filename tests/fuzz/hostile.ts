@@ -16,7 +16,7 @@ export const TEXTS = [
   ...['=1+1', '<b>', '..', 'İ', 'ß', 'ﷺ', '🙂', '漢字', 'عربى', `e${'\u0301'.repeat(40)}`],
 ];
 
-export const LONG_TEXTS = ['x'.repeat(65), '🙂'.repeat(300), '9'.repeat(400), 'x'.repeat(5000)];
+const LONG_TEXTS = ['x'.repeat(65), '🙂'.repeat(300), '9'.repeat(400), 'x'.repeat(5000)];
 
 export const NUMBERS = [
   ...[0, -1, 1, 0.5, 1e-9, 5e-324, 32_768, 65_536, 2 ** 31 - 1, 2 ** 31, -(2 ** 31) - 1, 2 ** 32],

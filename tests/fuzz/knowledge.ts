@@ -6,7 +6,7 @@ const MAX_PER_NAME = 30;
 const MAX_TEXT_LENGTH = 500;
 
 /** `deliveries`, `delivery` and `deliveryId` all name the same kind of thing. */
-export function kindOf(name: string): string {
+function kindOf(name: string): string {
   const plain = name.replaceAll('-', '').replace(/Id$/, '').toLowerCase();
   return plain.replace(/ies$/, 'y').replace(/s$/, '');
 }

@@ -10,7 +10,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startReceiver } from '../alerts/receiver.ts';
 import { addDevice, report } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
-import { addTenants, addUser } from '../support/people.ts';
+import { addTenants, asTenant } from '../support/people.ts';
 
 let app, acme, rival;
 
@@ -18,8 +18,7 @@ beforeAll(async () => {
   // The manufacturer's leave to reach private addresses must not extend to tenants.
   app = await startApp({ SUBLET_LOG_LEVEL: 'silent', SUBLET_WEBHOOKS_ALLOW_PRIVATE: 'true' });
   await addTenants(app, 'acme', 'rival');
-  const signIn = async (id) => (await (await addUser(app, 'tenant', id)).createToken()).api;
-  [acme, rival] = await Promise.all(['acme', 'rival'].map(signIn));
+  [acme, rival] = await Promise.all(['acme', 'rival'].map((id) => asTenant(app, id)));
 });
 afterAll(() => app.stop());
 

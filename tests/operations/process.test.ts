@@ -24,11 +24,9 @@ const scrape = (url, token) =>
   fetch(`${url}/metrics`, { headers: token ? { Authorization: `Bearer ${token}` } : {} });
 
 async function samplesAt(url) {
-  const lines = (await (await scrape(url, SCRAPE_TOKEN)).text()).split('\n');
-  const samples = lines.flatMap(
-    (line) => /^(\w.*) (\S+)$/.exec(line)?.slice(1, 3).join('\n') ?? [],
-  );
-  return Object.fromEntries(samples.map((one) => one.split('\n')).map(([k, v]) => [k, Number(v)]));
+  const text = await (await scrape(url, SCRAPE_TOKEN)).text();
+  const samples = [...text.matchAll(/^(\w.*) (\S+)$/gm)];
+  return Object.fromEntries(samples.map(([, name, value]) => [name, Number(value)]));
 }
 
 async function anotherProcess(settings) {

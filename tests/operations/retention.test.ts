@@ -9,8 +9,8 @@ import { addMonths, monthOf } from '@sublet/schemas/months';
 import { sql } from 'kysely';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { addLease } from '../billing/lease.ts';
-import { asTenant } from '../pricing/fixture.ts';
 import { startApp } from '../support/app.ts';
+import { asTenant } from '../support/people.ts';
 
 const [first, second, third] = [-8, -7, -6].map((n) => addMonths(monthOf(new Date()), n));
 const at = (month, day) => `${month}-${day}T00:00:00.000Z`;

@@ -2,8 +2,7 @@ import { problem } from '@sublet/schemas/http/common';
 import { finalised } from '@sublet/schemas/http/month-end';
 import { addLease } from '../billing/lease.ts';
 import type { App } from '../support/app.ts';
-import type { Answer, Client } from '../support/client.ts';
-import { addUser } from '../support/people.ts';
+import type { Answer } from '../support/client.ts';
 
 export const unit = (unitPrice: string) => ({ model: 'unit', unitPrice });
 
@@ -51,11 +50,6 @@ export async function addCustomer(
     return { ...issued, path: `/invoices/${issued.id}` };
   }
   return { ...lease, invoice };
-}
-
-export async function asTenant(app: App, tenant: string): Promise<Client> {
-  const { createToken } = await addUser(app, 'tenant', tenant);
-  return (await createToken()).api;
 }
 
 /** The status and the fields that it blames, such as "422 terms.minimum". */

@@ -2,8 +2,8 @@ import { planDetail, planPreview, tenantPlans } from '@sublet/schemas/http/plans
 import { addMonths, monthOf } from '@sublet/schemas/months';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startApp } from '../support/app.ts';
-import { addTenants } from '../support/people.ts';
-import { addCustomer, addPlan, asTenant, refusal, termsWith, unit } from './fixture.ts';
+import { addTenants, asTenant } from '../support/people.ts';
+import { addCustomer, addPlan, refusal, termsWith, unit } from './fixture.ts';
 
 let app;
 beforeAll(async () => {

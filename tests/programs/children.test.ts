@@ -2,7 +2,7 @@ import { shrinkReservations } from '@sublet/api/programs/shrink';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { addTasks } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
-import { addHost, approved, upload } from './fixture.ts';
+import { approved, taskOnHost, upload } from './fixture.ts';
 import { programSaying } from './modules.ts';
 
 let app;
@@ -20,13 +20,8 @@ async function sizesOf(task) {
   return { stackBytes, memoryBytes, codeBytes };
 }
 
-async function hostOf(task) {
-  await addTasks(app, task);
-  return addHost(app, `${task}-0`, task);
-}
-
 test("a child adds its stacks and code to its task's, through every decision", async () => {
-  const host = await hostOf('family');
+  const host = await taskOnHost(app, 'family');
   const main = await approved(app, 'family', 'memoryBytes=4096');
   const { codeBytes } = main;
   const first = await upload(app.api, 'family', 'child=worker&copies=2&stackBytes=1024');
@@ -63,7 +58,7 @@ test("a child adds its stacks and code to its task's, through every decision", a
 });
 
 test('a child does not stop the reservation for an old main program from shrinking', async () => {
-  const host = await hostOf('shrinking');
+  const host = await taskOnHost(app, 'shrinking');
   await host.runs(await approved(app, 'shrinking', 'stackBytes=8192'));
   const smaller = await approved(app, 'shrinking', 'stackBytes=2048');
   await approved(app, 'shrinking', 'child=worker&stackBytes=1024');

@@ -3,7 +3,7 @@ import { sql } from 'kysely';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { addTasks } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
-import { addUser } from '../support/people.ts';
+import { asTenant } from '../support/people.ts';
 import { addHost, approved, imageOf, mailAbout, taskOnHost, upload } from './fixture.ts';
 import { programSaying } from './modules.ts';
 
@@ -13,7 +13,7 @@ let tenant;
 beforeAll(async () => {
   app = await startApp();
   await addTasks(app, 'meter');
-  tenant = (await (await addUser(app, 'tenant', 'meter-co')).createToken()).api;
+  tenant = await asTenant(app, 'meter-co');
 });
 afterAll(() => app.stop());
 

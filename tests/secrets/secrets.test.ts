@@ -16,7 +16,7 @@ import { addLease } from '../billing/lease.ts';
 import { addTasks, report } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
 import { connectDevice } from '../support/device.ts';
-import { addUser } from '../support/people.ts';
+import { asTenant } from '../support/people.ts';
 
 let app;
 let listener;
@@ -78,7 +78,7 @@ describe('managing', () => {
   test("a tenant manages its own task's secrets, and nothing gives a value back", async () => {
     await addTasks(app, 'own', 'foreign');
     await set('foreign', 'token', 'theirs');
-    const { api } = await (await addUser(app, 'tenant', 'own-co')).createToken();
+    const api = await asTenant(app, 'own-co');
 
     const answer = await api.put(pathOf('own', 'token'), { use: 'read', value: 'hunter2' });
     expect(answer).toEqual({

@@ -9,7 +9,7 @@ import { HOUR_MS } from '@sublet/schemas/durations';
 import { addMonths } from '@sublet/schemas/months';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startApp } from '../support/app.ts';
-import { addUser, createBrowser } from '../support/people.ts';
+import { asTenant, createBrowser } from '../support/people.ts';
 import { untilChecked } from '../support/receipts.ts';
 
 const PATIENT = { timeout: 240_000, interval: 200 };
@@ -174,8 +174,7 @@ async function expectVirtualDevicesRunning() {
       'demo-witness running 3',
     ]);
 
-  const { createToken } = await addUser(app, 'tenant', 'demo-airwatch');
-  const { api } = await createToken();
+  const api = await asTenant(app, 'demo-airwatch');
   const stamped = async () => (await api.get('/tasks/demo-witness/messages?topic=stamped')).items;
   await expect.poll(stamped, PATIENT).not.toEqual([]);
   expect((await api.get('/grants?state=awaiting_peer')).items).toMatchObject([
