@@ -2,6 +2,7 @@ import { IconReceipt } from '@tabler/icons-react';
 import type { Schemas } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { useSession } from '../../api/session.ts';
+import { formatMoney, isZero } from '../../lib/money.ts';
 import { formatMonth, parseMonth, thisMonth } from '../../lib/months.ts';
 import { useUrlState } from '../../lib/url-state.ts';
 import { ButtonLink } from '../../ui/buttons.tsx';
@@ -17,6 +18,7 @@ import { Empty, Loaded } from '../../ui/states.tsx';
 import { Stat, Stats } from '../../ui/stats.tsx';
 import { Notice, Status } from '../../ui/status.tsx';
 import { ForecastStat } from './forecast-stat.tsx';
+import { lateAmountOf } from './late-usage.ts';
 
 type Bill = Schemas['Bill'];
 
@@ -46,6 +48,17 @@ function StateNotice({ bill: { state, invoice } }: { bill: Bill }) {
     <Notice tone="neutral" title={`Invoiced as ${invoice.number}.`} action={mayOpenInvoice && link}>
       Usage that arrives late goes on the next invoice.
     </Notice>
+  );
+}
+
+function SubtotalStat({ bill }: { bill: Bill }) {
+  const late = lateAmountOf(bill);
+  return (
+    <Stat
+      label="Before tax"
+      value={<Money amount={bill.subtotal} currency={bill.currency} />}
+      note={isZero(late) ? undefined : `With ${formatMoney(late, bill.currency)} for late usage`}
+    />
   );
 }
 
@@ -101,10 +114,7 @@ function MonthsBill({ tenant, parent }: SubpageProps) {
                 value={<Money amount={bill.total} currency={bill.currency} />}
                 note="With tax"
               />
-              <Stat
-                label="Before tax"
-                value={<Money amount={bill.subtotal} currency={bill.currency} />}
-              />
+              <SubtotalStat bill={bill} />
               {bill.state === 'running' && <ForecastStat tenant={tenant.id} />}
               <Stat label="Plan" value={bill.plan.name} note={`Prices in ${bill.currency}`} />
             </Stats>

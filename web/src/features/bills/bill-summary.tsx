@@ -7,6 +7,7 @@ import { formatMonth, lastMonth, thisMonth } from '../../lib/months.ts';
 import { Money } from '../../ui/money.tsx';
 import { Stat, Stats } from '../../ui/stats.tsx';
 import { ForecastStat } from './forecast-stat.tsx';
+import { lateAmountOf } from './late-usage.ts';
 
 function useBill(tenant: string, month: string) {
   return useApi('/tenants/{id}/bill', { path: { id: tenant }, query: { month } });
@@ -18,8 +19,7 @@ function ThisMonthStat({ tenant }: { tenant: string }) {
   if (!bill) return <Stat label={label} value={undefined} error={error} />;
 
   // Forecast and budget are of the month's own charges, so this figure is too.
-  const corrections = bill.lines.filter(({ correction }) => correction !== null);
-  const late = sumAmounts(corrections.map(({ amount }) => amount));
+  const late = lateAmountOf(bill);
   return (
     <Stat
       label={label}
