@@ -97,6 +97,7 @@ export function ProgramTable({ label, query, empty, brief = false }: ProgramTabl
     {
       header: 'Task',
       width: '16%',
+      secondary: true,
       hidden: Boolean(query.task),
       cell: ({ task }) => <TaskName id={task} />,
     },
