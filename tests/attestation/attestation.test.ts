@@ -2,7 +2,6 @@ import { evaluateAlerts } from '@sublet/api/alerts/evaluate';
 import { challengeChanged, challengeScheduled } from '@sublet/api/attestation/schedule';
 import { readRelease } from '@sublet/api/releases/rules/release-file';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '@sublet/schemas/durations';
-import { deviceTopic } from '@sublet/schemas/mqtt/topics';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { addDevice, addTasks, countedTicks, report } from '../metering/fixture.ts';
 import { approved } from '../programs/fixture.ts';
@@ -48,10 +47,7 @@ async function addAttester(id, { image = factory, tasks = [], running = [] } = {
   const connection = await addDevice(app, id, tasks);
   let heard;
   let seq = 0;
-  connection.client.on('message', (topic, payload) => {
-    if (topic.endsWith('/desired')) heard = JSON.parse(payload.toString());
-  });
-  await connection.client.subscribeAsync(deviceTopic(id, 'desired'), { qos: 1 });
+  await connection.listenForDesired((state) => (heard = state));
 
   const device = {
     image,

@@ -12,13 +12,12 @@ import { backUp } from '@sublet/infra/backup/backup';
 import { EntryReader, formatLine, writeEntry } from '@sublet/infra/backup/entries';
 import { readBackupFile, writeBackupFile } from '@sublet/infra/backup/file';
 import { checkBackup, restore } from '@sublet/infra/backup/restore';
-import { findPrograms } from '@sublet/infra/programs/programs';
-import { queryOnce, startDatabase } from '@sublet/infra/stack/database';
-import { freePort } from '@sublet/infra/system/ports';
+import { queryOnce } from '@sublet/infra/stack/database';
 import { pino } from 'pino';
-import { afterAll, beforeAll, expect, inject, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { addLease } from '../billing/lease.ts';
 import { startApp } from '../support/app.ts';
+import { newDatabase, startPlainServer } from '../support/databases.ts';
 
 let app;
 let dir;
@@ -65,13 +64,6 @@ async function edited(change) {
 
 const replaced = (from, to) =>
   edited((bytes) => gzipSync(Buffer.from(gunzipSync(bytes).toString().replace(from, to))));
-
-async function newDatabase() {
-  const [server, name] = [inject('databaseServerUrl'), `test_${randomBytes(8).toString('hex')}`];
-  await queryOnce(server, `CREATE DATABASE ${name}`);
-  onTestFinished(() => queryOnce(server, `DROP DATABASE ${name} WITH (FORCE)`));
-  return new URL(`/${name}`, server).href;
-}
 
 const restoreWith = (options) => restore({ file, pkiDir: newPath(), report() {}, ...options });
 
@@ -121,17 +113,10 @@ afterAll(async () => {
 });
 
 test('everything survives a move to plain PostgreSQL, as an ordinary user, and back', async () => {
-  const server = await startDatabase({
-    programs: await findPrograms(),
-    dataDir: newPath(),
-    port: await freePort(),
-    password: 'secret',
-    settings: { fsync: 'off', shared_buffers: '32MB', shared_preload_libraries: '' },
-  });
-  onTestFinished(() => server.service.stop());
-  await queryOnce(server.url, "CREATE USER tenant PASSWORD 'secret'");
-  await queryOnce(server.url, 'CREATE DATABASE plain OWNER tenant');
-  const plain = new URL('/plain', server.url).href.replace('//sublet', '//tenant');
+  const serverUrl = await startPlainServer();
+  await queryOnce(serverUrl, "CREATE USER tenant PASSWORD 'secret'");
+  await queryOnce(serverUrl, 'CREATE DATABASE plain OWNER tenant');
+  const plain = `postgres://tenant:secret@${new URL(serverUrl).host}/plain`;
   const original = await everythingIn(app.config.databaseUrl);
 
   const pkiDir = newPath();

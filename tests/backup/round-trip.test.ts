@@ -3,7 +3,6 @@ import { dirname, join } from 'node:path';
 import { loadState } from '@sublet/infra/stack/state';
 import { freePort } from '@sublet/infra/system/ports';
 import { HOUR_MS } from '@sublet/schemas/durations';
-import { deviceTopic } from '@sublet/schemas/mqtt/topics';
 import { Webhook } from 'standardwebhooks';
 import { expect, onTestFinished, test } from 'vitest';
 import { startReceiver } from '../alerts/receiver.ts';
@@ -37,11 +36,9 @@ function board(enrolled, task, startMs) {
     held,
     async connect(url) {
       connection = await connectDevice(url, enrolled);
-      connection.client.on('message', (topic, payload) => {
-        const state = JSON.parse(payload.toString());
-        if (topic.endsWith('/desired') && state.version > held.version) Object.assign(held, state);
+      await connection.listenForDesired((state) => {
+        if (state.version > held.version) Object.assign(held, state);
       });
-      await connection.client.subscribeAsync(deviceTopic(enrolled.id, 'desired'), { qos: 1 });
     },
     report: (seq, ticks) =>
       connection.report({

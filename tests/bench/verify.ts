@@ -5,7 +5,6 @@ import { isSignedBy } from '@sublet/api/pki/statements';
 import type { Database } from '@sublet/api/platform/database';
 import type { Stack } from '@sublet/infra/stack/stack';
 import { neutralEnv } from '@sublet/infra/stack/temporary';
-import { repositoryRoot } from '@sublet/infra/system/host';
 import { run } from '@sublet/infra/system/run';
 import { evidence, type Evidence } from '@sublet/schemas/evidence';
 import { type Proof, proof } from '@sublet/schemas/http/proof';
@@ -14,6 +13,7 @@ import { receiptStatement } from '@sublet/schemas/mqtt/signed';
 import { sql } from 'kysely';
 import { z } from 'zod';
 import { type Client, createClient } from '../support/client.ts';
+import { COMMAND } from '../support/command-path.ts';
 import { publishReports } from '../support/publisher.ts';
 import { untilDesiredStatePublished } from './fleet.ts';
 import { onOwnStack, peakMemoryMb, progress, rounded, secondsTaken, until } from './measure.ts';
@@ -21,7 +21,6 @@ import { enrolFleet, signedReports, TASKS, TENANT } from './verify/fleet.ts';
 
 const DEVICES = Number(process.env.BENCH_DEVICES ?? 10_000);
 const TARGET_SECONDS = 15;
-const COMMAND = join(repositoryRoot, 'infra/bin/sublet.mjs');
 
 async function timed<Result>(work: () => Promise<Result>): Promise<[Result, number]> {
   const startMs = performance.now();

@@ -1,5 +1,4 @@
 import { type Desired, desired } from '@sublet/schemas/mqtt/desired';
-import { deviceTopic } from '@sublet/schemas/mqtt/topics';
 import { expect } from 'vitest';
 import { addDevice, report } from '../metering/fixture.ts';
 import type { App } from '../support/app.ts';
@@ -15,10 +14,7 @@ export async function addListeningDevice(app: App, id: string, tasks: string[]) 
   async function listen(): Promise<void> {
     heard = undefined;
     connection = await connect();
-    connection.client.on('message', (topic, payload) => {
-      if (topic.endsWith('/desired')) heard = desired.parse(JSON.parse(payload.toString()));
-    });
-    await connection.client.subscribeAsync(deviceTopic(id, 'desired'), { qos: 1 });
+    await connection.listenForDesired((state) => (heard = state));
   }
 
   /** Waits until it has heard the version that the database has. */

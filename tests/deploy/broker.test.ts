@@ -12,33 +12,34 @@ import { migrate } from '@sublet/api/platform/migrate';
 import { superviseBroker } from '@sublet/infra/production/broker';
 import { makeKeys } from '@sublet/infra/production/keys';
 import { probeBroker } from '@sublet/infra/stack/broker';
-import { queryOnce } from '@sublet/infra/stack/database';
 import { freePort, LOOPBACK } from '@sublet/infra/system/ports';
 import { DAY_MS, YEAR_MS } from '@sublet/schemas/durations';
 import { connectAsync } from 'mqtt';
 import { pino } from 'pino';
 import { afterAll, beforeAll, expect, inject, onTestFinished, test, vi } from 'vitest';
 import { newDataDir } from '../support/command.ts';
+import { createDatabase } from '../support/databases.ts';
 
 const yearsAgo = (years) => new Date(Date.now() - years * YEAR_MS);
 
 let pkiDir;
 let authority;
 let databaseUrl;
+let dropDatabase;
 let db;
 
 beforeAll(async () => {
   pkiDir = await mkdtemp(join(tmpdir(), 'sublet-keys-'));
   await makeKeys(pkiDir, yearsAgo(10));
   authority = await loadAuthority(pkiDir);
-  await queryOnce(inject('databaseServerUrl'), 'CREATE DATABASE test_supervisor');
-  databaseUrl = new URL('/test_supervisor', inject('databaseServerUrl')).href;
+  ({ url: databaseUrl, drop: dropDatabase } = await createDatabase());
   db = openDatabase(databaseUrl);
   await migrate(db);
   await storeList(db, authority, [], new Date());
 });
 afterAll(async () => {
   await db.destroy();
+  await dropDatabase();
   await rm(pkiDir, { recursive: true });
 });
 

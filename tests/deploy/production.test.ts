@@ -94,10 +94,7 @@ test('the production Compose file, as plain processes, serves a device from enro
   expect(await countedTicks({ api: other }, 'task=air')).toBe(4000);
 
   let desired;
-  device.client.on('message', (topic, payload) => {
-    if (topic.endsWith('/desired')) desired = JSON.parse(payload.toString());
-  });
-  await device.client.subscribeAsync('sublet/v1/pump/desired', { qos: 1 });
+  await device.listenForDesired((state) => (desired = state));
   const ban = await one.post('/bans', { task: 'air', reason: 'A test' });
   await expect.poll(() => desired?.tasks).toMatchObject([{ task: 'air', banned: true }]);
   await device.report(report(5, 300_000, { air: 4000 }, { desiredVersion: desired.version }));

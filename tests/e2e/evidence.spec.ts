@@ -1,15 +1,14 @@
 import { spawnSync } from 'node:child_process';
 import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { expect, type Page } from '@playwright/test';
 import { DAY_MS } from '@sublet/schemas/durations';
 import { startOfMonth } from '@sublet/schemas/months';
+import { COMMAND } from '../support/command-path.ts';
 import { connectDevice } from '../support/device.ts';
 import { withReceipts } from '../support/receipts.ts';
 import { lastMonth, signInAsTenant } from './billing.ts';
 import { button, download, expectAccessible, test } from './fixtures.ts';
 
-const COMMAND = join(import.meta.dirname, '../../infra/bin/sublet.mjs');
 const since = startOfMonth(lastMonth);
 
 /** A device that has run the tasks since last month began, each for 10 million ticks a day. */

@@ -6,9 +6,9 @@ import { join } from 'node:path';
 import { freePort } from '@sublet/infra/system/ports';
 import { HOUR_MS } from '@sublet/schemas/durations';
 import { createClient } from '../support/client.ts';
+import { COMMAND } from '../support/command-path.ts';
 import { connectDevice } from '../support/device.ts';
 
-const COMMAND = join(import.meta.dirname, '../../infra/bin/sublet.mjs');
 const USER_PASSWORD = 'a long demo password';
 
 function untilReady(child): Promise<string> {

@@ -12,12 +12,12 @@ import { createApiClient } from '@sublet/infra/system/api-client';
 import { monthOf } from '@sublet/schemas/months';
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
 import { newKey, newRelease } from '../releases/fixture.ts';
+import { COMMAND } from '../support/command-path.ts';
 import { signInAsTenant } from './billing.ts';
 import { button, confirm, expectAccessible, report, row, stat, test } from './fixtures.ts';
 
 test.use({ installation: 'updates' });
 
-const COMMAND = join(import.meta.dirname, '../../infra/bin/sublet.mjs');
 const FLEET = 'harbour';
 const DEVICE = 'harbour-1';
 const TENANT = 'buoys';

@@ -5,6 +5,7 @@ import { DAY_MS } from '@sublet/schemas/durations';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { countedTicks } from '../metering/fixture.ts';
 import { FAULTY, keeper, spinner, worker } from './device-programs.ts';
+import { expectExactUsage } from './exact-usage.ts';
 import { eventually, runsOn, startRig } from './fixture.ts';
 
 const BRIEF_SLICE_MS = 50;
@@ -50,27 +51,12 @@ async function eventsOf(id, kind) {
   return items.filter((entry) => entry.source === 'device' && entry.kind === kind);
 }
 
-/** Bans hold the counters still, so that the two sides can be compared. */
-async function expectExactUsage(id, watched, tasks) {
-  for (const task of tasks) await ban(task, id);
-  await eventually(() => {
-    const banned = watched.latest().banned.map(({ task }) => task);
-    expect(banned).toEqual(expect.arrayContaining(tasks));
-  });
-  for (const task of tasks) {
-    const ticks = watched.ticksOf(task);
-    expect(ticks).toBeGreaterThan(0);
-    const filter = `device=${id}&tenant=${task}-co`;
-    await eventually(async () => expect(await countedTicks(rig.app, filter)).toBe(ticks));
-  }
-}
-
 describe.concurrent('running tenants', () => {
   test("three tenants' usage equals the device's own counters exactly", () =>
     withDevice('three', Object.keys(TURN_MS), {}, async (three) => {
       await runsOn(three, 'soil');
       await runsOn(three, 'soil');
-      await expectExactUsage('three', three, Object.keys(TURN_MS));
+      await expectExactUsage(rig.app, 'three', three, Object.keys(TURN_MS));
 
       for (const { task, ticks, slices } of three.latest().tasks) {
         expect(ticks).toBeGreaterThanOrEqual(TURN_MS[task] * (slices - 1));
@@ -102,7 +88,7 @@ describe.concurrent('running tenants', () => {
       const standardTicks = device.ticksOf('mover', 'standard');
       await runsOn(device, 'mover', 'priority');
 
-      await expectExactUsage('moving', device, ['mover']);
+      await expectExactUsage(rig.app, 'moving', device, ['mover']);
       expect(await countedTicks(rig.app, 'task=mover&tier=standard')).toBe(standardTicks);
     }));
 
@@ -217,7 +203,7 @@ describe.concurrent('sleep and resets', () => {
       const receipts = [expect.objectContaining({ task })];
       expect(cut.reports.find(({ final }) => final)).toEqual({ ...snapshot, receipts });
       expect(cut.latest()).toMatchObject({ banned: [], health: { resetReason: 'power_on' } });
-      await expectExactUsage('cut', cut, [task]);
+      await expectExactUsage(rig.app, 'cut', cut, [task]);
       expect(await eventsOf('cut', 'crash')).toEqual([]);
     });
   });
@@ -254,7 +240,7 @@ describe.concurrent('sleep and resets', () => {
       await shows('restarted', { health: { resetReason: 'restart' }, banned: [] });
       await runsOn(watched, 'soil');
 
-      await expectExactUsage('restarted', watched, ['soil']);
+      await expectExactUsage(rig.app, 'restarted', watched, ['soil']);
       expect(watched.boots).toEqual(['power_on', 'restart']);
       expect(watched.epochs()).toHaveLength(1);
     }));
@@ -289,7 +275,7 @@ describe.concurrent('connection settings', () => {
       await connectionShows('misled', { changes: [{ setting: 'broker', state: 'failed' }] });
       expect(watched.lines).toContainEqual({ type: 'link', up: false, text: 'Connection refused' });
       expect(await eventsOf('misled', 'connection_failed')).toHaveLength(1);
-      await expectExactUsage('misled', watched, ['air']);
+      await expectExactUsage(rig.app, 'misled', watched, ['air']);
     }));
 });
 
@@ -305,7 +291,7 @@ test('tasks run on while the broker is down, and their ticks arrive when it is b
     await rig.app.broker.start();
     await eventually(() => expect(watched.reports.length).toBeGreaterThan(before));
     expect(watched.reports[before].tasks[0].slices).toBeGreaterThan(slicesBefore);
-    await expectExactUsage('stranded', watched, ['soil']);
+    await expectExactUsage(rig.app, 'stranded', watched, ['soil']);
     await shows('stranded', { presence: 'online' });
     expect(watched.boots).toEqual(['power_on']);
   }));

@@ -12,6 +12,7 @@ import { countedTicks } from '../metering/fixture.ts';
 import { newImage, newKey } from '../releases/fixture.ts';
 import { connected, openService } from '../support/publisher.ts';
 import { FAULTY, worker } from './device-programs.ts';
+import { bannedOn, expectExactUsage } from './exact-usage.ts';
 import { eventually, runsOn, startRig } from './fixture.ts';
 import { startRogueServer } from './rogue-server.ts';
 import { expectSignedBy } from './signatures.ts';
@@ -42,7 +43,6 @@ async function release(version, extraSources?) {
 }
 
 const ban = (task, device) => api.post('/bans', { reason: 'A test', task, device });
-const bannedOn = (watched) => watched.latest()?.banned.map(({ task }) => task) ?? [];
 const bootRecord = ({ dir }) => readFile(join(dir, 'slots/boot'), 'utf8');
 
 async function addDevice(id, tasks, options?) {
@@ -64,17 +64,6 @@ async function stateOf({ id }) {
 
 const reaches = (rollout, state) =>
   eventually(async () => expect(await stateOf(rollout)).toBe(state));
-
-/** A ban holds the counter still, so that the two sides can be compared. */
-async function expectExactUsage(id, watched, task) {
-  if (!bannedOn(watched).includes(task)) await ban(task, id);
-  await eventually(() => expect(bannedOn(watched)).toContain(task));
-  const filter = `device=${id}&task=${task}`;
-  await eventually(async () => {
-    expect(await countedTicks(rig.app, filter)).toBe(watched.ticksOf(task));
-  });
-  expect(watched.ticksOf(task)).toBeGreaterThan(0);
-}
 
 async function expectRunning(watched, image) {
   const executable = await readFile(join(watched.dir, 'slots/running'));
@@ -110,7 +99,7 @@ describe.concurrent('rollouts', { timeout: 180_000 }, () => {
     expect(bannedOn(watched).sort()).toEqual(['faulty', 'noise']);
     expect(watched.lines.filter(({ kind }) => kind === 'crash')).toHaveLength(1);
     expect(watched.ticksOf('noise')).toBe(noiseTicks);
-    for (const task of ['air', 'noise']) await expectExactUsage('updated', watched, task);
+    await expectExactUsage(rig.app, 'updated', watched, ['air', 'noise']);
     expect(watched.epochs()).toHaveLength(2);
     await watched.device.cutPower();
     expect(watched.failures).toEqual([]);
@@ -184,7 +173,7 @@ describe.concurrent('rollouts', { timeout: 180_000 }, () => {
     await expectRunning(canary, await readFile(rig.image.file));
     await runsOn(canary, 'air');
     expect(bannedOn(canary)).toEqual(['faulty']);
-    await expectExactUsage(canaryId, canary, 'air');
+    await expectExactUsage(rig.app, canaryId, canary, ['air']);
 
     for (const other of devices.filter((watched) => watched !== canary)) {
       expect(other.boots).toEqual(['power_on']);

@@ -1,10 +1,10 @@
-import { randomBytes } from 'node:crypto';
 import { foldJournals } from '@sublet/api/metering/store/rollups';
 import { openDatabase } from '@sublet/api/platform/database';
 import { migrationNames, readMigration } from '@sublet/api/platform/migrate';
 import { queryOnce } from '@sublet/infra/stack/database';
 import { sql } from 'kysely';
-import { expect, inject, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { newDatabase } from '../support/databases.ts';
 import { expectEpochsToSumToDevices } from './by-epoch.ts';
 
 const MIGRATION = '0031-receipts';
@@ -15,15 +15,12 @@ const journalled = (hour, ticks) => `
   VALUES ('${hour}', 'old', 'default', 'air', 'standard', ${ticks});`;
 
 test('earlier usage gets the empty epoch once, whether folded, journalled or archived', async () => {
-  const [serverUrl, name] = [inject('databaseServerUrl'), `test_${randomBytes(8).toString('hex')}`];
-  await queryOnce(serverUrl, `CREATE DATABASE ${name}`);
+  const url = await newDatabase();
+  const name = new URL(url).pathname.slice(1);
   // Months are UTC's, whatever the server's zone.
-  await queryOnce(serverUrl, `ALTER DATABASE ${name} SET timezone = 'Pacific/Auckland'`);
-  const db = openDatabase(new URL(`/${name}`, serverUrl).href);
-  onTestFinished(async () => {
-    await db.destroy();
-    await queryOnce(serverUrl, `DROP DATABASE ${name} WITH (FORCE)`);
-  });
+  await queryOnce(url, `ALTER DATABASE ${name} SET timezone = 'Pacific/Auckland'`);
+  const db = openDatabase(url);
+  onTestFinished(() => db.destroy());
   const run = (statements) => sql.raw(statements).execute(db);
   const earlier = (await migrationNames()).filter((other) => other < MIGRATION);
   await run((await Promise.all(earlier.map(readMigration))).join(';'));

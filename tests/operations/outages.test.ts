@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { openSession } from '@sublet/api/platform/database';
 import { HOUR_MS } from '@sublet/schemas/durations';
-import { deviceTopic } from '@sublet/schemas/mqtt/topics';
 import { queryOnce } from '@sublet/infra/stack/database';
 import { startTemporaryStack } from '@sublet/infra/stack/temporary';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -27,10 +26,7 @@ beforeAll(async () => {
   const since = new Date(Date.now() - 2 * HOUR_MS).toISOString();
   await api.post('/placements', { task: 'meter', device: 'roof', since });
   device = await connectDevice(stack.access.mqttUrl, enrolled);
-  device.client.on('message', (topic, payload) => {
-    if (topic.endsWith('/desired')) desired = payload.toString();
-  });
-  await device.client.subscribeAsync(deviceTopic('roof', 'desired'), { qos: 1 });
+  await device.listenForDesired((state) => (desired = state));
 });
 afterAll(async () => {
   await device.end();
@@ -82,7 +78,7 @@ async function expectCaughtUp() {
   const task = `task-${reports}`;
   await api.post('/tasks', { id: task, tenant: 'acme', tier: 'spot' });
   await api.post('/placements', { task, device: 'roof' });
-  await expect.poll(() => desired).toContain(task);
+  await expect.poll(() => desired?.tasks).toContainEqual(expect.objectContaining({ task }));
   let heard = '';
   for await (const text of live.body.pipeThrough(new TextDecoderStream())) {
     heard += text;

@@ -10,6 +10,7 @@ import { sql } from 'kysely';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { addLease } from '../billing/lease.ts';
 import { startApp } from '../support/app.ts';
+import { newDatabase } from '../support/databases.ts';
 import { asTenant } from '../support/people.ts';
 
 const [first, second, third] = [-8, -7, -6].map((n) => addMonths(monthOf(new Date()), n));
@@ -185,8 +186,7 @@ test('other records go at their own age, unless they are still in use', async ()
 });
 
 test('without TimescaleDB, rows are deleted and their days archived', async () => {
-  await rowsOf(`CREATE DATABASE ${new URL(app.config.databaseUrl).pathname.slice(1)}_plain`);
-  const config = { ...app.config, databaseUrl: `${app.config.databaseUrl}_plain` };
+  const config = { ...app.config, databaseUrl: await newDatabase() };
   const db = openDatabase(config.databaseUrl);
   onTestFinished(() => db.destroy());
   await migrate(db);

@@ -1,33 +1,10 @@
-import { randomUUID } from 'node:crypto';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { foldJournals } from '@sublet/api/metering/store/rollups';
-import { findPrograms } from '@sublet/infra/programs/programs';
-import { startDatabase } from '@sublet/infra/stack/database';
-import { freePort } from '@sublet/infra/system/ports';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
 import { countedTicks } from '../metering/fixture.ts';
 import { addCustomer } from '../pricing/fixture.ts';
 import { startApp } from '../support/app.ts';
-
-/** A server of its own, since the shared one has TimescaleDB loaded. */
-async function startPlainServer() {
-  const dataDir = await mkdtemp(join(tmpdir(), 'sublet-test-plain-'));
-  const { service, url } = await startDatabase({
-    programs: await findPrograms(),
-    dataDir,
-    port: await freePort(),
-    password: randomUUID(),
-    settings: { fsync: 'off', shared_buffers: '32MB', shared_preload_libraries: '' },
-  });
-  onTestFinished(async () => {
-    await service.stop();
-    await rm(dataDir, { recursive: true, force: true });
-  });
-  return url;
-}
+import { startPlainServer } from '../support/databases.ts';
 
 test('without TimescaleDB a report becomes usage, a bill and an invoice', async () => {
   const app = await startApp({ DATABASE_URL: await startPlainServer() });

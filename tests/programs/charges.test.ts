@@ -3,7 +3,7 @@ import { sql } from 'kysely';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { addTasks } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
-import { addHost, approved, taskOnHost } from './fixture.ts';
+import { addHost, approved, decide, taskOnHost } from './fixture.ts';
 
 let app;
 
@@ -11,8 +11,6 @@ beforeAll(async () => {
   app = await startApp();
 });
 afterAll(() => app.stop());
-
-const decide = ({ id }, verb, body = {}) => app.api.send('POST', `/programs/${id}/${verb}`, body);
 
 async function waitsOf(task) {
   const { rows } = await sql`
@@ -86,6 +84,6 @@ test('the meters stop again when a device loses the program, or it is revoked', 
 
   await approved(app, 'lost');
   expect(await waitsOf('lost')).toEqual(['ended', 'ended']);
-  await decide(program, 'revoke', { reason: 'It crashes' });
+  await decide(app, program, 'revoke', { reason: 'It crashes' });
   expect(await waitsOf('lost')).toEqual(['ended', 'ended', 'open']);
 });

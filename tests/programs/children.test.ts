@@ -2,7 +2,7 @@ import { shrinkReservations } from '@sublet/api/programs/shrink';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { addTasks } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
-import { approved, taskOnHost, upload } from './fixture.ts';
+import { approved, decide, taskOnHost, upload } from './fixture.ts';
 import { programSaying } from './modules.ts';
 
 let app;
@@ -12,8 +12,7 @@ beforeAll(async () => {
 });
 afterAll(() => app.stop());
 
-const decide = ({ id }, verb, body = {}) => app.api.send('POST', `/programs/${id}/${verb}`, body);
-const revoke = (program) => decide(program, 'revoke', { reason: 'Done with' });
+const revoke = (program) => decide(app, program, 'revoke', { reason: 'Done with' });
 
 async function sizesOf(task) {
   const { stackBytes, memoryBytes, codeBytes } = await app.api.get(`/tasks/${task}`);
@@ -27,7 +26,7 @@ test("a child adds its stacks and code to its task's, through every decision", a
   const first = await upload(app.api, 'family', 'child=worker&copies=2&stackBytes=1024');
   const withFirst = { stackBytes: 4096 + 2 * 4096, memoryBytes: 4096, codeBytes: 2 * codeBytes };
   expect((await app.api.get(`/programs/${first.id}/review`)).after).toEqual(withFirst);
-  await decide(first, 'approve');
+  await decide(app, first, 'approve');
   expect(await sizesOf('family')).toEqual(withFirst);
 
   const { fleet } = await app.api.get('/devices/family-0');
@@ -78,11 +77,11 @@ test('children that could not run are refused, with the cause', async () => {
   expect(await refusal(uploadWith('child=No Good'))).toContain('lower-case');
 
   const early = await upload(app.api, 'limited', 'child=many&copies=8&stackBytes=256');
-  expect(await refusal(decide(early, 'approve'))).toContain('no main program');
+  expect(await refusal(decide(app, early, 'approve'))).toContain('no main program');
   await approved(app, 'limited');
-  await decide(early, 'approve');
+  await decide(app, early, 'approve');
   const ninth = await upload(app.api, 'limited', 'child=more');
-  expect(await refusal(decide(ninth, 'approve'))).toContain('8 copies in all');
+  expect(await refusal(decide(app, ninth, 'approve'))).toContain('8 copies in all');
   const squeezed = app.api.send('PATCH', '/tasks/limited', { stackBytes: 4096 });
   expect(await refusal(squeezed)).toContain("the task's children take");
 });

@@ -19,6 +19,11 @@ export async function approved(app: App, task: string, query = ''): Promise<Prog
   return program.parse(await app.api.post(`/programs/${id}/approve`));
 }
 
+/** Gives the whole answer, so that a refusal can be looked at. */
+export function decide(app: App, { id }: { id: string }, verb: string, body = {}) {
+  return app.api.send('POST', `/programs/${id}/${verb}`, body);
+}
+
 /** A device with one task, which says through the broker what it holds. */
 export async function addHost(app: App, id: string, task: string) {
   const device = await addListeningDevice(app, id, [task]);

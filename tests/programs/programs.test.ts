@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { addTasks } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
 import { asTenant } from '../support/people.ts';
-import { addHost, approved, imageOf, mailAbout, taskOnHost, upload } from './fixture.ts';
+import { addHost, approved, decide, imageOf, mailAbout, taskOnHost, upload } from './fixture.ts';
 import { programSaying } from './modules.ts';
 
 let app;
@@ -18,7 +18,6 @@ beforeAll(async () => {
 afterAll(() => app.stop());
 
 const read = ({ id }) => app.api.get(`/programs/${id}`);
-const decide = ({ id }, verb, body = {}) => app.api.send('POST', `/programs/${id}/${verb}`, body);
 
 test('a tenant follows its program from uploaded to running', async () => {
   const host = await addHost(app, 'meter-0', 'meter');
@@ -106,14 +105,17 @@ test('five can wait, however many race, and each is decided once', async () => {
   expect(answers.filter(({ status }) => status === 409)).toHaveLength(3);
 
   const [raced, rejected, withdrawn] = waiting;
-  const verdicts = await Promise.all([decide(raced, 'approve'), decide(raced, 'withdraw')]);
+  const verdicts = await Promise.all([
+    decide(app, raced, 'approve'),
+    decide(app, raced, 'withdraw'),
+  ]);
   expect(verdicts.map(({ status }) => status).sort()).toEqual([200, 409]);
-  expect((await decide(rejected, 'reject')).status).toBe(422);
-  await decide(rejected, 'reject', { reason: 'It logs too much' });
-  await decide(withdrawn, 'withdraw');
+  expect((await decide(app, rejected, 'reject')).status).toBe(422);
+  await decide(app, rejected, 'reject', { reason: 'It logs too much' });
+  await decide(app, withdrawn, 'withdraw');
 
   expect(await mailAbout(app, rejected)).toEqual([expect.stringContaining('It logs too much')]);
-  expect((await decide(rejected, 'approve')).body.detail).toContain('was rejected');
+  expect((await decide(app, rejected, 'approve')).body.detail).toContain('was rejected');
   expect((await app.api.send('GET', `/programs/${withdrawn.id}/module`)).status).toBe(410);
   expect((await app.api.get('/programs?task=queue&status=waiting')).total).toBe(2);
   await app.api.post('/tasks/queue/archive');
@@ -125,7 +127,7 @@ test("a tenant's modules have a quota", async () => {
   const first = await upload(app.api, 'hoard');
   await sql`UPDATE programs SET file_bytes = 100 << 20 WHERE id = ${first.id}`.execute(app.db);
   await expect(upload(app.api, 'hoard')).rejects.toThrow('100 MiB');
-  await decide(first, 'withdraw');
+  await decide(app, first, 'withdraw');
   expect((await upload(app.api, 'hoard')).state).toBe('uploaded');
 });
 
@@ -140,7 +142,9 @@ test('a program that does not fit waits on, and a standing task is in the image'
   await app.api.post('/devices', { id: 'tiny-0', fleet: 'tiny' });
   await expect.poll(() => app.api.get('/tasks/big')).toMatchObject({ deviceCount: 1 });
   const large = await upload(app.api, 'big', 'memoryBytes=8192');
-  expect((await decide(large, 'approve')).body.errors).toMatchObject([{ field: 'memoryBytes' }]);
+  expect((await decide(app, large, 'approve')).body.errors).toMatchObject([
+    { field: 'memoryBytes' },
+  ]);
   expect((await read(large)).state).toBe('uploaded');
   expect(await app.api.get('/tasks/big')).toMatchObject({ program: small.id, memoryBytes: 1024 });
 });

@@ -3,7 +3,7 @@ import { shrinkReservations } from '@sublet/api/programs/shrink';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { addTasks } from '../metering/fixture.ts';
 import { startApp } from '../support/app.ts';
-import { addHost, approved, imageOf, mailAbout, taskOnHost } from './fixture.ts';
+import { addHost, approved, decide, imageOf, mailAbout, taskOnHost } from './fixture.ts';
 
 let app;
 
@@ -13,7 +13,6 @@ beforeAll(async () => {
 afterAll(() => app.stop());
 
 const read = ({ id }) => app.api.get(`/programs/${id}`);
-const decide = ({ id }, verb, body = {}) => app.api.send('POST', `/programs/${id}/${verb}`, body);
 const idsOf = (...programs) => programs.map(({ id }) => id);
 
 test('the one in use stays listed, with its memory, until no device runs it', async () => {
@@ -40,7 +39,7 @@ test('the one in use stays listed, with its memory, until no device runs it', as
     memoryBytes: 1024,
   });
 
-  await decide(first, 'restore');
+  await decide(app, first, 'restore');
   expect(await host.desiredTask()).toMatchObject({
     programs: idsOf(first, ...newer.slice(0, 3)),
     memoryBytes: 8192,
@@ -73,7 +72,7 @@ test('an older one outlasts a trial, and comes back for an image that needs it',
   expect(await afterUpkeep(second.id, 'ready', {})).toMatchObject(shrunk);
   expect(await afterUpkeep(null, 'no_program', { digest: earlier.digest })).toMatchObject(both);
 
-  await decide(first, 'revoke', { reason: 'It miscounts.' });
+  await decide(app, first, 'revoke', { reason: 'It miscounts.' });
   expect(await afterUpkeep(null, 'no_program', { digest: earlier.digest })).toMatchObject(shrunk);
 });
 
@@ -115,10 +114,10 @@ test('revoking falls back to an earlier program that needs no more room', async 
   await approved(app, 'bad', 'memoryBytes=9000');
   const bad = await approved(app, 'bad', 'memoryBytes=2048');
 
-  await decide(bad, 'revoke', { reason: 'It crashes' });
+  await decide(app, bad, 'revoke', { reason: 'It crashes' });
   expect(await host.desiredTask()).toMatchObject({ programs: [small.id], memoryBytes: 1024 });
-  expect((await decide(bad, 'restore')).status).toBe(409);
-  await decide(small, 'revoke', { reason: 'This too' });
+  expect((await decide(app, bad, 'restore')).status).toBe(409);
+  await decide(app, small, 'revoke', { reason: 'This too' });
   expect((await host.desiredTask()).programs).toEqual([]);
   expect((await mailAbout(app, small)).at(-1)).toContain('has no program now');
 });

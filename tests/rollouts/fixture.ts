@@ -3,8 +3,7 @@ import { changeRollouts } from '@sublet/api/rollouts/offers';
 import type { ImageContent } from '@sublet/api/releases/rules/image';
 import { HOUR_MS } from '@sublet/schemas/durations';
 import { rollout, rolloutDevicePage } from '@sublet/schemas/http/rollouts';
-import { type Desired, desired } from '@sublet/schemas/mqtt/desired';
-import { deviceTopic } from '@sublet/schemas/mqtt/topics';
+import type { Desired } from '@sublet/schemas/mqtt/desired';
 import { expect, onTestFinished } from 'vitest';
 import { newKey, newRelease } from '../releases/fixture.ts';
 import type { App } from '../support/app.ts';
@@ -38,12 +37,10 @@ export async function addScriptedDevice(app: App, id: string, fleet: string, fir
   let attempt = 0;
   let seq = 0;
 
-  connection.client.on('message', (topic, payload) => {
-    if (!topic.endsWith('/desired')) return;
-    heard = desired.parse(JSON.parse(payload.toString()));
-    if (heard.update) attempts.add(heard.update.attempt);
+  await connection.listenForDesired((state) => {
+    heard = state;
+    if (state.update) attempts.add(state.update.attempt);
   });
-  await connection.client.subscribeAsync(deviceTopic(id, 'desired'), { qos: 1 });
 
   function send(change: object = {}): Promise<void> {
     seq += 1;

@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { ProcessRecords, type ProcessRecord } from '@sublet/infra/stack/process-records';
 import type { Stack } from '@sublet/infra/stack/stack';
 import { neutralEnv } from '@sublet/infra/stack/temporary';
-import { repositoryRoot } from '@sublet/infra/system/host';
 import { onTestFinished } from 'vitest';
+import { COMMAND } from './command-path.ts';
 
 /** Inside a folder that only this user can enter, and with a space in its name. */
 export async function newDataDir(): Promise<string> {
@@ -20,7 +20,7 @@ export async function newDataDir(): Promise<string> {
 export function sublet(
   args: string[],
   env: Record<string, string> = {},
-  { command = join(repositoryRoot, 'infra/bin/sublet.mjs'), cwd = process.cwd() } = {},
+  { command = COMMAND, cwd = process.cwd() } = {},
 ) {
   const child = spawn(process.execPath, [command, ...args], {
     cwd,

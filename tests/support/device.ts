@@ -1,3 +1,4 @@
+import { type Desired, desired } from '@sublet/schemas/mqtt/desired';
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
 import mqtt, { type IClientOptions } from 'mqtt';
 
@@ -38,9 +39,19 @@ export async function connectDevice(
     });
   }
 
+  /** Subscribes, so the listener gets the retained state first, and then each new one. */
+  async function listenForDesired(listener: (state: Desired) => void): Promise<void> {
+    const desiredTopic = deviceTopic(id, 'desired');
+    client.on('message', (topic, payload) => {
+      if (topic === desiredTopic) listener(desired.parse(JSON.parse(payload.toString())));
+    });
+    await client.subscribeAsync(desiredTopic, { qos: 1 });
+  }
+
   return {
     client,
     publish,
+    listenForDesired,
     /** Resolves once this report, and so everything sent before it, is committed. */
     async report(report: { epoch: string; seq: number }): Promise<void> {
       await Promise.all([nextAck(report), publish('report', { ...report, ack: true })]);

@@ -1,13 +1,12 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ensurePki } from '@sublet/api/pki/setup';
 import { findPrograms } from '@sublet/infra/programs/programs';
 import { startBroker } from '@sublet/infra/stack/broker';
-import { queryOnce } from '@sublet/infra/stack/database';
 import { freePort, LOOPBACK } from '@sublet/infra/system/ports';
-import { inject } from 'vitest';
+import { createDatabase } from './databases.ts';
 
 export interface Services {
   /** The API's settings for these services. */
@@ -25,9 +24,7 @@ export interface Services {
 
 /** An empty database, a certificate authority and a broker that no other test shares. */
 export async function startServices(): Promise<Services> {
-  const serverUrl = inject('databaseServerUrl');
-  const databaseName = `test_${randomBytes(8).toString('hex')}`;
-  await queryOnce(serverUrl, `CREATE DATABASE ${databaseName}`);
+  const database = await createDatabase();
 
   const dataDir = await mkdtemp(join(tmpdir(), 'sublet-test-broker-'));
   const pkiDir = join(dataDir, 'pki');
@@ -47,7 +44,7 @@ export async function startServices(): Promise<Services> {
 
   return {
     env: {
-      DATABASE_URL: new URL(`/${databaseName}`, serverUrl).href,
+      DATABASE_URL: database.url,
       MQTT_URL: broker.url,
       SUBLET_DEVICE_MQTT_URL: `mqtts://${LOOPBACK}:${devicePort}`,
       SUBLET_PKI_DIR: pkiDir,
@@ -56,7 +53,7 @@ export async function startServices(): Promise<Services> {
     async stop() {
       await broker.service.kill();
       await rm(dataDir, { recursive: true, force: true });
-      await queryOnce(serverUrl, `DROP DATABASE IF EXISTS ${databaseName} WITH (FORCE)`);
+      await database.drop();
     },
   };
 }
