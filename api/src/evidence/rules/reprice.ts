@@ -33,7 +33,8 @@ function figuresOf(line: BillLine): Record<string, unknown> {
 }
 
 function totalsOf({ subtotal, taxes, tax, total }: Statement): Record<string, unknown> {
-  return { subtotal, taxes: taxes.map((group) => ({ ...group, note: undefined })), tax, total };
+  const groups = taxes.map((group) => `${group.tax} at ${group.rate}% of ${group.taxable}`);
+  return { subtotal, taxes: groups.join(' and ') || 'none', tax, total };
 }
 
 function inWords(value: unknown): string {
