@@ -18,18 +18,35 @@ function hourlyColumns({ keys, fleetAmounts, origin }: Rollup): Columns<string> 
   return new Columns<string>({ hour_number: 'bigint', ...typed, ...origin });
 }
 
-async function append(db: Database, rollup: Rollup, rows: Columns<string>): Promise<void> {
-  if (rows.rowCount === 0) return;
+/** Gives the rows' sums by hour and fleet as JSON text, which keeps large numbers exact. */
+async function append(db: Database, rollup: Rollup, rows: Columns<string>) {
+  if (rows.rowCount === 0) return undefined;
   const { name, keys, fleetAmounts, deviceAmounts, origin } = rollup;
   const names = ['hour', 'device_id', ...keys, ...deviceAmounts, ...Object.keys(origin)];
   const journalColumns = sql.raw(names.join());
+  const key = sql.raw(['hour', ...keys].join());
+  const sums = sql.raw(fleetAmounts.map((amount) => `sum(${amount}) AS ${amount}`).join());
 
-  await sql`
+  const result = await sql<{ sums: string }>`
     WITH hourly AS (SELECT to_timestamp(hour_number * 3600) AS hour, * FROM ${rows.take()}),
     journalled AS (
       INSERT INTO ${sql.table(`${name}_journal`)} (${journalColumns})
       SELECT ${journalColumns} FROM hourly
     )
+    SELECT json_agg(summed)::text AS sums
+    FROM (SELECT ${key}, ${sums} FROM hourly GROUP BY ${key}) AS summed`.execute(db);
+  return result.rows[0]?.sums;
+}
+
+async function addToFleets(db: Database, rollup: Rollup, sums: string): Promise<void> {
+  const { name, keys, fleetAmounts } = rollup;
+  const columns = [
+    'hour timestamptz',
+    ...keys.map((key) => `${key} text`),
+    ...fleetAmounts.map((amount) => `${amount} bigint`),
+  ];
+  await sql`
+    WITH hourly AS (SELECT * FROM json_to_recordset(${sums}) AS given (${sql.raw(columns.join())}))
     ${addHoursToDays(`${name}_by_fleet`, keys, fleetAmounts)}`.execute(db);
 }
 
@@ -62,8 +79,6 @@ export class JournalEntries {
   /** Other transactions wait from here until this one commits. */
   async save(db: Database): Promise<void> {
     if (this.rowCount === 0) return;
-    // All writers need the same few rows by fleet. Taking turns keeps them from deadlocking.
-    await sql`SELECT pg_advisory_xact_lock(hashtext('sublet:rollups'))`.execute(db);
     for (const entry of this.waiting) {
       if (this.rowCount >= ROWS_PER_STATEMENT) await this.appendRows(db);
       this.addRows(entry);
@@ -86,7 +101,11 @@ export class JournalEntries {
   }
 
   private async appendRows(db: Database): Promise<void> {
-    await append(db, USAGE, this.usage);
-    await append(db, ACTIVITY, this.activity);
+    const usage = await append(db, USAGE, this.usage);
+    const activity = await append(db, ACTIVITY, this.activity);
+    // All writers need the same few rows by fleet. Taking turns keeps them from deadlocking.
+    await sql`SELECT pg_advisory_xact_lock(hashtext('sublet:rollups'))`.execute(db);
+    if (usage) await addToFleets(db, USAGE, usage);
+    if (activity) await addToFleets(db, ACTIVITY, activity);
   }
 }
