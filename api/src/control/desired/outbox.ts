@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import type { Desired } from '@sublet/schemas/mqtt/desired';
 import { deviceTopic, TOPIC_ROOT } from '@sublet/schemas/mqtt/topics';
 import { sql } from 'kysely';
 import type { MqttClient } from 'mqtt';
 import { type Database, inSnapshot } from '../../platform/database.ts';
 import { announce } from '../../platform/live.ts';
+import { isAnyOf } from '../../platform/queries.ts';
 import type { Services } from '../../platform/services.ts';
 import { addSealedSecrets } from '../../secrets/desired.ts';
 import type { ShowPassword } from '../connection/desired.ts';
@@ -41,6 +43,27 @@ export async function requeueIfLost(db: Database, client: MqttClient): Promise<b
   return numAffectedRows !== 0n;
 }
 
+/**
+ * A row that is locked, or has a higher version, stands for a newer change and stays. There is no
+ * join, and `IS TRUE` keeps the planner from making one: it takes the outbox for empty, as it
+ * nearly always is, and would loop over every pair of rows.
+ */
+async function markPublished(db: Database, states: [string, Desired][], word: string) {
+  const ids = states.map(([id]) => id);
+  const versions = JSON.stringify(Object.fromEntries(states.map(([id, one]) => [id, one.version])));
+  await sql`
+    WITH done AS (
+      SELECT device_id FROM desired_outbox
+      WHERE ${isAnyOf('device_id', ids)} AND version <= (${versions}::jsonb -> device_id)::int
+      FOR UPDATE SKIP LOCKED
+    ),
+    marked AS (UPDATE desired_watermark SET word = ${word})
+    DELETE FROM desired_outbox
+    WHERE ${isAnyOf('device_id', ids)} AND (device_id IN (SELECT device_id FROM done)) IS TRUE`.execute(
+    db,
+  );
+}
+
 /** Publishes some of what waits, and says whether there was any. */
 export async function publishRound(
   services: Services,
@@ -70,18 +93,7 @@ export async function publishRound(
     client.publishAsync(WATERMARK_TOPIC, word, RETAINED),
   ]);
 
-  // A row that is locked, or has a higher version, stands for a newer change and stays.
-  await sql`
-    WITH done AS (
-      SELECT device_id FROM desired_outbox
-      JOIN unnest(
-        ${states.map(([id]) => id)}::text[], ${states.map(([, { version }]) => version)}::int[]
-      ) AS published (device_id, version) USING (device_id)
-      WHERE desired_outbox.version <= published.version
-      FOR UPDATE OF desired_outbox SKIP LOCKED
-    ),
-    marked AS (UPDATE desired_watermark SET word = ${word})
-    DELETE FROM desired_outbox WHERE device_id IN (SELECT device_id FROM done)`.execute(db);
+  await markPublished(db, states, word);
   await announce(db, ['devices']);
   return true;
 }
