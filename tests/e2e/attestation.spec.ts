@@ -41,6 +41,11 @@ test('an altered image is caught, held and checked again', async ({ owner: page,
   await answerRunning(altered(image));
 
   await page.goto('/devices?attestation=mismatched');
+  await row(page, id).getByRole('checkbox').check();
+  await button(page, 'Attestation').click();
+  await page.getByRole('menuitem', { name: 'Waive mismatches' }).click();
+  const question = page.getByRole('dialog', { name: 'Waive the mismatches among 1 device?' });
+  await button(question, 'Cancel').click();
   await row(page, id).getByRole('link', { name: id }).click();
   const panel = page.getByRole('region', { name: 'Attestation', exact: true });
   await expect(panel).toContainText(sha256Of(image.bytes));

@@ -1,6 +1,3 @@
-import { Button, Menu } from '@mantine/core';
-import { IconChevronDown } from '@tabler/icons-react';
-import { useState } from 'react';
 import { Confirm } from '../../ui/dialogs.tsx';
 import {
   checkAttestation,
@@ -8,6 +5,7 @@ import {
   WHAT_A_WAIVER_DOES,
 } from '../../ui/domain/attestation.tsx';
 import type { CareTarget } from './connection-dialogs.tsx';
+import { DialogMenu } from './dialog-menu.tsx';
 
 const actions = [
   {
@@ -28,41 +26,25 @@ const actions = [
 type Action = (typeof actions)[number];
 
 export function AttestationMenu({ devices, name, onDone }: CareTarget) {
-  const [chosen, choose] = useState<Action>();
-
   async function act({ apply }: Action): Promise<string> {
     const outcome = await apply(devices);
     onDone?.();
     return outcome;
   }
 
-  return (
-    <>
-      <Menu withInitialFocusPlaceholder={false}>
-        <Menu.Target>
-          <Button size="xs" rightSection={<IconChevronDown size={14} aria-hidden />}>
-            Attestation
-          </Button>
-        </Menu.Target>
-        <Menu.Dropdown>
-          {actions.map((action) => (
-            <Menu.Item key={action.label} onClick={() => choose(action)}>
-              {action.label}
-            </Menu.Item>
-          ))}
-        </Menu.Dropdown>
-      </Menu>
-      {chosen && (
-        <Confirm
-          title={chosen.question(name)}
-          confirmLabel={chosen.label}
-          danger={chosen.danger}
-          action={() => act(chosen)}
-          onClose={() => choose(undefined)}
-        >
-          {chosen.consequence}
-        </Confirm>
-      )}
-    </>
-  );
+  const items = actions.map((action) => ({
+    label: action.label,
+    dialog: (close: () => void) => (
+      <Confirm
+        title={action.question(name)}
+        confirmLabel={action.label}
+        danger={action.danger}
+        action={() => act(action)}
+        onClose={close}
+      >
+        {action.consequence}
+      </Confirm>
+    ),
+  }));
+  return <DialogMenu label="Attestation" items={items} />;
 }

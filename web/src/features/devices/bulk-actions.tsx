@@ -1,6 +1,4 @@
-import { Button, Menu, Text } from '@mantine/core';
-import { IconChevronDown } from '@tabler/icons-react';
-import { useState } from 'react';
+import { Text } from '@mantine/core';
 import { api, type Schemas, unwrap } from '../../api/client.ts';
 import { formatCount, plural } from '../../lib/format.ts';
 import { type Closable, DialogButton, FormDialog } from '../../ui/dialogs.tsx';
@@ -17,6 +15,7 @@ import { toast } from '../../ui/toast.ts';
 import { refuseField, useForm } from '../../ui/use-form.ts';
 import { AttestationMenu } from './attestation-menu.tsx';
 import { RenewDialog, RestartDialog } from './connection-dialogs.tsx';
+import { DialogMenu } from './dialog-menu.tsx';
 import { NetworkDialog } from './network-dialog.tsx';
 
 const labels = {
@@ -116,33 +115,14 @@ const connectionActions = [
 ];
 
 function ConnectionMenu({ devices, count, onDone }: Target) {
-  const [chosen, choose] = useState<(typeof connectionActions)[number]>();
-  return (
-    <>
-      <Menu withInitialFocusPlaceholder={false}>
-        <Menu.Target>
-          <Button size="xs" rightSection={<IconChevronDown size={14} aria-hidden />}>
-            Connection
-          </Button>
-        </Menu.Target>
-        <Menu.Dropdown>
-          {connectionActions.map((action) => (
-            <Menu.Item key={action.label} onClick={() => choose(action)}>
-              {action.label}
-            </Menu.Item>
-          ))}
-        </Menu.Dropdown>
-      </Menu>
-      {chosen && (
-        <chosen.Dialog
-          devices={devices}
-          name={plural(count, 'device')}
-          onDone={onDone}
-          onClose={() => choose(undefined)}
-        />
-      )}
-    </>
-  );
+  const name = plural(count, 'device');
+  const items = connectionActions.map(({ label, Dialog }) => ({
+    label,
+    dialog: (close: () => void) => (
+      <Dialog devices={devices} name={name} onDone={onDone} onClose={close} />
+    ),
+  }));
+  return <DialogMenu label="Connection" items={items} />;
 }
 
 export function BulkActions(target: Target) {
