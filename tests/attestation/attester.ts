@@ -1,5 +1,5 @@
 import { createHash, createPrivateKey, type KeyObject, randomBytes } from 'node:crypto';
-import { signStatement } from '@sublet/api/pki/statements';
+import { signStatement } from '@sublet/api/pki/rules/statements';
 import {
   type Attestation,
   attestationStatement,

@@ -1,7 +1,7 @@
 import { type KeyObject, X509Certificate } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isSignedBy } from '@sublet/api/pki/statements';
+import { isSignedBy } from '@sublet/api/pki/rules/statements';
 import type { Database } from '@sublet/api/platform/database';
 import type { Stack } from '@sublet/infra/stack/stack';
 import { neutralEnv } from '@sublet/infra/stack/temporary';

@@ -11,7 +11,7 @@ import { sealEvidence } from '@sublet/api/evidence/rules/seal';
 import { checkTogether } from '@sublet/api/evidence/rules/together';
 import { verifyEvidence } from '@sublet/api/evidence/rules/verify';
 import { ensurePki, loadAuthority } from '@sublet/api/pki/authority';
-import { signStatement } from '@sublet/api/pki/statements';
+import { signStatement } from '@sublet/api/pki/rules/statements';
 import { MAX_FAILURES_PER_CHECK } from '@sublet/schemas/http/proof';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { termsWith } from '../pricing/fixture.ts';

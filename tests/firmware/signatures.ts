@@ -1,5 +1,5 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
-import { isSignedBy } from '@sublet/api/pki/statements';
+import { isSignedBy } from '@sublet/api/pki/rules/statements';
 import { type Report, receiptFactsIn } from '@sublet/schemas/mqtt/report';
 import { attestationStatement, receiptStatement } from '@sublet/schemas/mqtt/signed';
 import { expect } from 'vitest';

@@ -6,7 +6,7 @@ import { MAX_NEW_EPOCHS_PER_DAY, MAX_RECEIPTS_PER_DAY } from '@sublet/api/meteri
 import { startSignedConsumer } from '@sublet/api/metering/signed/consumer';
 import { foldJournals } from '@sublet/api/metering/store/rollups';
 import { loadAuthority } from '@sublet/api/pki/authority';
-import { isSignedBy } from '@sublet/api/pki/statements';
+import { isSignedBy } from '@sublet/api/pki/rules/statements';
 import { announce, startLiveFeed } from '@sublet/api/platform/live';
 import { DAY_MS, HOUR_MS } from '@sublet/schemas/durations';
 import { receiptStatement } from '@sublet/schemas/mqtt/signed';

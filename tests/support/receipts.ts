@@ -1,6 +1,6 @@
 import { createPrivateKey } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { signStatement } from '@sublet/api/pki/statements';
+import { signStatement } from '@sublet/api/pki/rules/statements';
 import type { Database } from '@sublet/api/platform/database';
 import { type Report, receiptFactsIn } from '@sublet/schemas/mqtt/report';
 import { receiptStatement } from '@sublet/schemas/mqtt/signed';

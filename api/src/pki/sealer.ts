@@ -2,7 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { SEAL_NAME, SEAL_PURPOSE } from '@sublet/schemas/evidence';
 import { issueCertificate, leafExtensions } from './certificate.ts';
 import type { Issuer } from './issuer.ts';
-import { signStatement } from './statements.ts';
+import { signStatement } from './rules/statements.ts';
 
 export interface Sealer {
   certPem: string;

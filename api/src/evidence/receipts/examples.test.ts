@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { receiptFactsIn, report } from '@sublet/schemas/mqtt/report';
 import { attestationStatement, receiptStatement } from '@sublet/schemas/mqtt/signed';
 import { expect, test } from 'vitest';
-import { isSignedBy } from '../../pki/statements.ts';
+import { isSignedBy } from '../../pki/rules/statements.ts';
 
 const file = new URL('../../../../schemas/examples/signed.json', import.meta.url);
 const example = JSON.parse(readFileSync(file, 'utf8'));

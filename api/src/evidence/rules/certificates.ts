@@ -1,4 +1,4 @@
-import { type KeyObject, verify, X509Certificate } from 'node:crypto';
+import { type KeyObject, X509Certificate } from 'node:crypto';
 import type { Findings } from './findings.ts';
 
 export interface Opened {
@@ -52,15 +52,4 @@ export function openIssued(pem: string, name: string, authority?: Opened): Opene
     return `It was issued to ${certificate.subject.replace(/^CN=/, '')}, not to ${name}.`;
   }
   return opened;
-}
-
-/** On the thread pool, so that many can be checked at once. */
-export function isSigned(key: KeyObject, statement: string, signatureHex: string) {
-  const signature = Buffer.from(signatureHex, 'hex');
-  const signer = { key, dsaEncoding: 'ieee-p1363' as const };
-  return new Promise<boolean>((resolve) => {
-    verify('sha256', Buffer.from(statement), signer, signature, (error, isRight) => {
-      resolve(error === null && isRight);
-    });
-  });
 }

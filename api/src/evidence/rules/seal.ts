@@ -7,9 +7,10 @@ import {
   SEAL_PURPOSE,
   type Section,
 } from '@sublet/schemas/evidence';
+import { isSignedByAsync } from '../../pki/rules/statements.ts';
 import type { Sealer } from '../../pki/sealer.ts';
 import { canonical, digestOf, ListDigest } from './canonical.ts';
-import { isSigned, type Opened, openIssued } from './certificates.ts';
+import { type Opened, openIssued } from './certificates.ts';
 import type { Findings } from './findings.ts';
 import { lineName } from './names.ts';
 
@@ -95,7 +96,7 @@ async function faultOfSignature(seal: Seal, authority?: Opened): Promise<string 
   // Node gives nothing for a certificate without purposes, whatever its types say.
   const purposes = opened.certificate.keyUsage as string[] | undefined;
   if (!purposes?.includes(SEAL_PURPOSE)) return 'Its certificate is not one for sealing.';
-  const isRight = await isSigned(opened.key, sealStatement(seal.digests), seal.signature);
+  const isRight = await isSignedByAsync(opened.key, sealStatement(seal.digests), seal.signature);
   return isRight ? undefined : 'The manufacturer did not sign this list of digests.';
 }
 

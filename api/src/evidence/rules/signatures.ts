@@ -1,7 +1,8 @@
 import type { KeyObject } from 'node:crypto';
 import type { DeviceCertificate, Evidence, Receipt } from '@sublet/schemas/evidence';
 import { receiptStatement } from '@sublet/schemas/mqtt/signed';
-import { isSigned, type Opened, openIssued } from './certificates.ts';
+import { isSignedByAsync } from '../../pki/rules/statements.ts';
+import { type Opened, openIssued } from './certificates.ts';
 import type { Findings } from './findings.ts';
 import { certificateName, receiptName } from './names.ts';
 
@@ -66,7 +67,10 @@ export async function checkSignatures(
       return;
     }
     const checks = receipts.map(async (receipt) => {
-      verdicts.set(receipt, await isSigned(key, receiptStatement(receipt), receipt.signature));
+      verdicts.set(
+        receipt,
+        await isSignedByAsync(key, receiptStatement(receipt), receipt.signature),
+      );
     });
     await Promise.all(checks);
   }

@@ -1,6 +1,6 @@
 import { type KeyObject, X509Certificate } from 'node:crypto';
 import { DAY_MS } from '@sublet/schemas/durations';
-import { isSignedBy } from '../../pki/statements.ts';
+import { isSignedBy } from '../../pki/rules/statements.ts';
 import type { Database } from '../../platform/database.ts';
 import { isAnyOf } from '../../platform/queries.ts';
 

@@ -1,6 +1,7 @@
-import { createPrivateKey, sign, verify } from 'node:crypto';
+import { createPrivateKey } from 'node:crypto';
 import { TRAILER_BYTES } from '@sublet/schemas/http/releases';
 import { releaseStatement } from '@sublet/schemas/mqtt/update';
+import * as statements from '../../pki/rules/statements.ts';
 import { type ImageFacts, readImage } from './image.ts';
 import { type Key, KEY_ID_BYTES, keyIdOf, keyOfPoint, publicPoint } from './keys.ts';
 import { asBuffer } from './layout.ts';
@@ -9,8 +10,6 @@ import { ImageError } from './refusals.ts';
 // A release file is the image, then R and S, the key's id, and this.
 const MAGIC = Buffer.from('SUBLETR1');
 const SIGNATURE_BYTES = 64;
-
-const R_AND_S = { dsaEncoding: 'ieee-p1363' } as const;
 
 export interface Seal {
   /** R and S in hex. */
@@ -69,14 +68,11 @@ export function signImage(bytes: Uint8Array, privateKey: Key): Buffer {
   const { image, facts } = readImageOrRelease(bytes);
   requireDigest(facts);
   const keyId = keyIdOf(publicPoint(privateKey));
-  const statement = Buffer.from(releaseStatement(facts));
   const key = typeof privateKey === 'string' ? createPrivateKey(privateKey) : privateKey;
-  const signature = sign('sha256', statement, { key, ...R_AND_S });
-  return Buffer.concat([image, trailerOf({ signature: signature.toString('hex'), keyId })]);
+  const signature = statements.signStatement(releaseStatement(facts), key);
+  return Buffer.concat([image, trailerOf({ signature, keyId })]);
 }
 
 export function isSignedBy({ facts, signature }: SignedImage, point: Buffer): boolean {
-  const statement = Buffer.from(releaseStatement(facts));
-  const key = { key: keyOfPoint(point), ...R_AND_S };
-  return verify('sha256', statement, key, Buffer.from(signature, 'hex'));
+  return statements.isSignedBy(keyOfPoint(point), releaseStatement(facts), signature);
 }

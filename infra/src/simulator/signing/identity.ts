@@ -1,5 +1,5 @@
 import { createPrivateKey, type KeyObject } from 'node:crypto';
-import { signStatement } from '@sublet/api/pki/statements';
+import { signStatement } from '@sublet/api/pki/rules/statements';
 import type { Credentials } from '@sublet/schemas/http/certificates';
 
 /** A device's name, and the use of its TLS key. */

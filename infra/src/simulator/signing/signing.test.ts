@@ -1,5 +1,5 @@
 import { createHash, generateKeyPairSync } from 'node:crypto';
-import { isSignedBy } from '@sublet/api/pki/statements';
+import { isSignedBy } from '@sublet/api/pki/rules/statements';
 import { HOUR_MS } from '@sublet/schemas/durations';
 import { receiptFactsIn, report as reportSchema } from '@sublet/schemas/mqtt/report';
 import { attestationStatement, receiptStatement } from '@sublet/schemas/mqtt/signed';

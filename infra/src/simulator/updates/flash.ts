@@ -1,4 +1,4 @@
-import { verify } from 'node:crypto';
+import { isSignedBy } from '@sublet/api/pki/rules/statements';
 import { keyOfPoint } from '@sublet/api/releases/rules/keys';
 import { DEFAULT_SLOT_BYTES } from '@sublet/api/releases/rules/slot';
 import { releaseFacts, releaseStatement, type UpdateOffer } from '@sublet/schemas/mqtt/update';
@@ -24,9 +24,7 @@ export const flash = z.object({
 export type Flash = z.infer<typeof flash>;
 
 function isSigned(offer: UpdateOffer, point: Buffer): boolean {
-  const key = { key: keyOfPoint(point), dsaEncoding: 'ieee-p1363' } as const;
-  const statement = Buffer.from(releaseStatement(offer));
-  return verify('sha256', statement, key, Buffer.from(offer.signature, 'hex'));
+  return isSignedBy(keyOfPoint(point), releaseStatement(offer), offer.signature);
 }
 
 /** The firmware's checks before it downloads anything, in the firmware's order. */

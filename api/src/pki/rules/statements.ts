@@ -13,3 +13,14 @@ export function isSignedBy(key: KeyObject, statement: string, signatureHex: stri
   const signature = Buffer.from(signatureHex, 'hex');
   return verify('sha256', Buffer.from(statement), { key, dsaEncoding: R_AND_S }, signature);
 }
+
+/** The same on the thread pool, so that many can be checked at once. The key must be on P-256. */
+export function isSignedByAsync(key: KeyObject, statement: string, signatureHex: string) {
+  const signature = Buffer.from(signatureHex, 'hex');
+  const signer = { key, dsaEncoding: R_AND_S } as const;
+  return new Promise<boolean>((resolve) => {
+    verify('sha256', Buffer.from(statement), signer, signature, (error, isRight) => {
+      resolve(error === null && isRight);
+    });
+  });
+}
