@@ -1,13 +1,8 @@
-import {
-  CompiledQuery,
-  type DatabaseConnection,
-  type Generated,
-  Kysely,
-  PostgresDialect,
-} from 'kysely';
+import { CompiledQuery, type DatabaseConnection, type Generated, Kysely } from 'kysely';
 import pg from 'pg';
 import Cursor from 'pg-cursor';
 import { ignoreLostConnection, linkTo, POOL_IS_FULL, READ_ONLY } from './database-link.ts';
+import { Dialect } from './dialect.ts';
 
 /** Each domain adds its own tables to this interface, in its `tables.ts`. */
 export interface Tables {
@@ -46,7 +41,7 @@ export function openDatabase(url: string, name = 'main', ownSettings: string[] =
   }
 
   const pool = linkTo(url).openPool(name, POOL_CONNECTIONS);
-  const dialect = new PostgresDialect({ pool, cursor: Cursor, onCreateConnection: applySettings });
+  const dialect = new Dialect({ pool, cursor: Cursor, onCreateConnection: applySettings });
   return new Kysely<Tables>({ dialect });
 }
 
