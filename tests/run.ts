@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { JSONReport } from '@playwright/test/reporter';
 import { prepareTestTools } from '@sublet/infra/firmware/test-tools';
 import { findChromium } from '@sublet/infra/programs/chromium';
 import { findCompose, findHelm } from '@sublet/infra/programs/deployment-tools';
@@ -13,20 +14,13 @@ import { neutralEnv } from '@sublet/infra/stack/temporary';
 import { errorMessage } from '@sublet/infra/system/errors';
 import { repositoryRoot } from '@sublet/infra/system/host';
 import { inParallel } from '@sublet/infra/system/in-parallel';
+import type { JsonTestResults } from 'vitest/node';
+import { type Outcome, playwrightOutcome, vitestOutcome } from './runner/outcomes.ts';
 
-interface Tally {
-  passed: number;
-  failed: number;
-}
+// The end of a long log is what gets read, so it names the first failures again.
+const MAX_FAILURES_NAMED = 10;
 
-interface VitestReport {
-  numPassedTests: number;
-  numTotalTests: number;
-}
-
-interface PlaywrightReport {
-  stats: { expected: number; unexpected: number; flaky: number; skipped: number };
-}
+const READY: Outcome = { passed: 0, failures: [] };
 
 const reportsDir = mkdtempSync(join(tmpdir(), 'sublet-reports-'));
 process.on('exit', () => rmSync(reportsDir, { recursive: true, force: true }));
@@ -42,9 +36,10 @@ async function succeeds(command: string, args: string[], env: NodeJS.ProcessEnv 
   return child.exitCode === 0;
 }
 
-/** A step that fails with no failed test to show for it counts as one failure. */
-function tally(succeeded: boolean, { passed, failed }: Tally = { passed: 0, failed: 0 }): Tally {
-  return { passed, failed: succeeded ? failed : Math.max(failed, 1) };
+/** A runner that fails with no failed test to show for it counts as one failure. */
+function withExit(runner: string, succeeded: boolean, outcome: Outcome): Outcome {
+  if (succeeded || outcome.failures.length > 0) return outcome;
+  return { ...outcome, failures: [`${runner} failed outside any test, as its log says.`] };
 }
 
 function readReport(path: string): unknown {
@@ -52,63 +47,57 @@ function readReport(path: string): unknown {
   return JSON.parse(readFileSync(path, 'utf8'));
 }
 
-async function build(): Promise<Tally> {
+async function build(): Promise<Outcome> {
   await findPrograms({ report: console.log });
   await buildDashboard();
-  return tally(true);
+  return READY;
 }
 
-async function firmwareTools(): Promise<Tally> {
+async function firmwareTools(): Promise<Outcome> {
   await prepareTestTools(console.log);
-  return tally(true);
+  return READY;
 }
 
-async function deploymentTools(): Promise<Tally> {
+async function deploymentTools(): Promise<Outcome> {
   await findCompose(console.log);
   await findHelm(console.log);
-  return tally(true);
+  return READY;
 }
 
 /** Every `lint:` script and the type checker, side by side, as most keep only one core busy. */
-async function lintAndTypes(): Promise<Tally> {
+async function lintAndTypes(): Promise<Outcome> {
   const manifest = readFileSync(join(repositoryRoot, 'package.json'), 'utf8');
   const { scripts } = JSON.parse(manifest) as { scripts: Record<string, string> };
   const linters = Object.keys(scripts).filter((name) => name.startsWith('lint:'));
 
-  const failed: string[] = [];
+  const failures: string[] = [];
   await inParallel(['typecheck', ...linters], availableParallelism(), async (script) => {
-    if (!(await succeeds('npm', ['run', script]))) failed.push(script);
+    if (!(await succeeds('npm', ['run', script]))) failures.push(`npm run ${script} failed.`);
   });
-  for (const script of failed) console.error(`npm run ${script} failed.`);
-  return tally(failed.length === 0);
+  return { passed: 0, failures };
 }
 
-async function vitest(filters: string[]): Promise<Tally> {
+async function vitest(filters: string[]): Promise<Outcome> {
   const path = join(reportsDir, 'vitest.json');
   const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${path}`];
   const succeeded = await succeeds('npx', ['vitest', 'run', ...reporters, ...filters]);
-
-  // A skipped test has not passed.
-  const { numPassedTests, numTotalTests } = readReport(path) as VitestReport;
-  return tally(succeeded, { passed: numPassedTests, failed: numTotalTests - numPassedTests });
+  return withExit('Vitest', succeeded, vitestOutcome(readReport(path) as JsonTestResults));
 }
 
-async function playwright(filters: string[]): Promise<Tally> {
+async function playwright(filters: string[]): Promise<Outcome> {
   const path = join(reportsDir, 'playwright.json');
   const options = ['-c', 'tests/e2e/playwright.config.ts', '--reporter=list,json'];
   const succeeded = await succeeds('npx', ['playwright', 'test', ...options, ...filters], {
     SUBLET_CHROMIUM: await findChromium(console.log),
     PLAYWRIGHT_JSON_OUTPUT_FILE: path,
   });
-
-  const { expected, unexpected, flaky, skipped } = (readReport(path) as PlaywrightReport).stats;
-  return tally(succeeded, { passed: expected, failed: unexpected + flaky + skipped });
+  return withExit('Playwright', succeeded, playwrightOutcome(readReport(path) as JSONReport));
 }
 
 const [part = 'all', ...filters] = process.argv.slice(2);
 const firmwareFiles = (filters.length > 0 ? filters : ['']).map((name) => `tests/firmware/${name}`);
 
-const parts = new Map<string, Record<string, () => Promise<Tally>>>();
+const parts = new Map<string, Record<string, () => Promise<Outcome>>>();
 parts.set('all', {
   'Firmware tools': firmwareTools,
   'Deployment tools': deploymentTools,
@@ -133,23 +122,26 @@ if (!steps) {
   process.exit(2);
 }
 
-const total: Tally = { passed: 0, failed: 0 };
+let passed = 0;
+const failures: string[] = [];
 const summary: string[] = [];
 for (const [name, step] of Object.entries(steps)) {
   console.log(`\n== ${name}`);
   const startedMs = Date.now();
-  let result: Tally;
+  let outcome: Outcome;
   try {
-    result = await step();
+    outcome = await step();
   } catch (error) {
     console.error(errorMessage(error));
-    result = tally(false);
+    outcome = { passed: 0, failures: [`${name}: ${errorMessage(error)}`] };
   }
-  total.passed += result.passed;
-  total.failed += result.failed;
+  passed += outcome.passed;
+  failures.push(...outcome.failures);
   const seconds = Math.round((Date.now() - startedMs) / 1000);
-  summary.push(`${result.failed > 0 ? 'FAIL' : 'ok  '}  ${name} (${seconds} s)`);
+  summary.push(`${outcome.failures.length > 0 ? 'FAIL' : 'ok  '}  ${name} (${seconds} s)`);
 }
 
-console.log(`\n${summary.join('\n')}\n\n${total.passed} passed, ${total.failed} failed`);
-process.exitCode = total.failed > 0 ? 1 : 0;
+console.log(`\n${summary.join('\n')}\n`);
+for (const failure of failures.slice(0, MAX_FAILURES_NAMED)) console.log(`${failure}\n`);
+console.log(`${passed} passed, ${failures.length} failed`);
+process.exitCode = failures.length > 0 ? 1 : 0;
