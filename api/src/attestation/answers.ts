@@ -11,7 +11,7 @@ import { inSlices } from '../platform/slices.ts';
 import { type Answer, judgeAnswer } from './rules/judge.ts';
 import { holdsUsage, type Standing } from './rules/standing.ts';
 import { noteOn, type TimelineNote } from './rules/wording.ts';
-import { copyMismatchesToIngest, readStandings, saveStandings } from './standings.ts';
+import { readStandings, saveStandings, tellIngest } from './standings.ts';
 
 type Row = SignedRow<'attestation'>;
 type DeviceAnswer = Answer & { deviceId: string };
@@ -86,7 +86,7 @@ export async function judgeAnswers(db: Database, rows: Row[], intervalMs: number
   const challenged = await readStandings(db, ids);
   const changed = new Map<string, Standing>();
   const notes: DeviceNote[] = [];
-  const flipped = new Set<string>();
+  const changedHolds = new Map<string, boolean>();
   for (const answer of answers) {
     const { deviceId, attestation, receivedAt } = answer;
     const stored = challenged.get(deviceId);
@@ -98,7 +98,7 @@ export async function judgeAnswers(db: Database, rows: Row[], intervalMs: number
     if (after === before) continue;
 
     changed.set(deviceId, after);
-    if (holdsUsage(after) !== holdsUsage(before)) flipped.add(deviceId);
+    if (holdsUsage(after) !== holdsUsage(before)) changedHolds.set(deviceId, holdsUsage(after));
     const note = noteOn(before, after);
     if (note) notes.push({ ...note, deviceId, at: receivedAt });
   }
@@ -108,6 +108,6 @@ export async function judgeAnswers(db: Database, rows: Row[], intervalMs: number
   await challengeAgain(db, changed);
   await addToTimelines(db, notes);
   // Last, since ingest waits for these locks.
-  await copyMismatchesToIngest(db, [...flipped]);
+  await tellIngest(db, changedHolds);
   await announce(db, ['devices']);
 }

@@ -114,16 +114,16 @@ export async function saveStandings(
 }
 
 /** Tells ingest whose usage to hold. It locks their states in ingest's order, after the devices. */
-export async function copyMismatchesToIngest(db: Database, ids: string[]): Promise<void> {
-  if (ids.length === 0) return;
+export async function tellIngest(db: Database, isHeldById: Map<string, boolean>): Promise<void> {
+  if (isHeldById.size === 0) return;
+  const ids = [...isHeldById.keys()];
+  const heldIds = ids.filter((id) => isHeldById.get(id));
   await sql`
     SELECT FROM device_states WHERE ${isAnyOf('device_id', ids)}
     ORDER BY device_id FOR NO KEY UPDATE`.execute(db);
   await sql`
-    UPDATE device_states SET is_mismatched = verdict = 'mismatched' AND waived_at IS NULL
-    FROM attestations
-    WHERE attestations.device_id = device_states.device_id
-      AND ${isAnyOf('attestations.device_id', ids)}`.execute(db);
+    UPDATE device_states SET is_mismatched = (${isAnyOf('device_id', heldIds)})
+    WHERE ${isAnyOf('device_id', ids)}`.execute(db);
 }
 
 /** Gives the ids of those that had a mismatch to waive. The devices must be locked. */
@@ -137,6 +137,6 @@ export async function waiveMismatches(db: Database, ids: string[], by: string, n
     .returning('device_id')
     .execute();
   const waived = rows.map(({ device_id }) => device_id);
-  await copyMismatchesToIngest(db, waived);
+  await tellIngest(db, new Map(waived.map((id) => [id, false])));
   return waived;
 }
