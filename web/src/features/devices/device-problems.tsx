@@ -44,7 +44,7 @@ export function DeviceNotices({ device, state }: { device: string; state: State 
           }
         >
           {heldTicks > 0n
-            ? `${formatDuration(heldTicks)} of CPU (${plural(heldTicks, 'tick')}) stays unbilled until reviewed.`
+            ? `${formatDuration(heldTicks)} of CPU (${plural(heldTicks, 'tick')}) stays unbilled until reviewed. Until then it shows as idle.`
             : 'A counter on this device went down.'}
         </Notice>
       )}
