@@ -61,7 +61,7 @@ const columns: Column<Entry>[] = [
     header: 'Subject',
     secondary: true,
     cell: (entry) => (
-      <Text inherit truncate maw={300}>
+      <Text inherit truncate maw={240}>
         <Muted>{entry.subject.type}</Muted> {subjectName(entry)}
       </Text>
     ),

@@ -50,7 +50,7 @@ function Share({ row, total, withBar }: { row: Row; total: string; withBar: bool
         <Progress
           aria-hidden
           visibleFrom="md"
-          w={160}
+          w={120}
           size={6}
           value={percentOf(row.ticks, total)}
           color={row.colour ?? neutralColours.others}
@@ -92,6 +92,7 @@ export function UsageTable({ source, full = false }: { source: UsageSource; full
         const columns: Column<Row>[] = [
           {
             header: groupLabels[groupBy],
+            wraps: true,
             cell: (row) => <GroupName group={groupBy} row={row} withColour={full} />,
           },
           {
