@@ -81,14 +81,8 @@ async function ban(page: Page, question: string, reason: string) {
   await confirm(page, 'Ban');
 }
 
-async function signInAs(page: Page, sublet, role: string, tenant: string | null = null) {
-  const user = {
-    email: `${role}-${crypto.randomUUID()}@example.test`,
-    password: crypto.randomUUID(),
-  };
-  const { link } = await sublet.api.post('/users', { email: user.email, name: role, role, tenant });
-  const token = new URL(link).hash.slice(1);
-  await sublet.api.post('/invitations/accept', { token, password: user.password });
+async function signInAs(page: Page, sublet, role: string, tenant?: string) {
+  const user = await sublet.addUser(`${role}-${crypto.randomUUID()}@example.test`, role, tenant);
   await page.goto('/bans');
   await signIn(page, user);
   await expect(page.getByRole('heading', { name: 'Bans', exact: true })).toBeVisible();
