@@ -3,8 +3,16 @@ import type { Stack } from '@sublet/infra/stack/stack';
 import { closedMonth } from '@sublet/schemas/http/month-end';
 import { addMonths, monthOf, startOfMonth } from '@sublet/schemas/months';
 import { sql } from 'kysely';
-import { type Client, createClient } from '../support/client.ts';
-import { onOwnStack, peakMemoryMb, progress, rounded, secondsTaken } from './measure.ts';
+import type { Client } from '../support/client.ts';
+import {
+  clientOf,
+  onOwnStack,
+  peakMemoryMb,
+  progress,
+  rounded,
+  secondsTaken,
+  spreadOf,
+} from './measure.ts';
 
 const TENANTS = 100;
 const DEVICES = 10_000;
@@ -55,18 +63,16 @@ async function addUsage(db: Database, since: Date): Promise<void> {
   await sql`ANALYZE`.execute(db);
 }
 
-/** The median and the worst of one request for each tenant. */
 async function timeEachTenant(api: Client, pathOf: (tenant: string) => string) {
   const timesMs: number[] = [];
   for (let n = 0; n < TENANTS; n++) {
     timesMs.push(1000 * (await secondsTaken(() => api.get(pathOf(tenantId(n))))));
   }
-  timesMs.sort((a, b) => a - b);
-  return { medianMs: rounded(timesMs[TENANTS / 2] ?? NaN), worstMs: rounded(Math.max(...timesMs)) };
+  return spreadOf(timesMs);
 }
 
 async function measure(stack: Stack, db: Database) {
-  const api = createClient(() => stack.access.url, stack.access.token);
+  const api = clientOf(stack);
   const running = monthOf(new Date());
   const month = addMonths(running, -1);
 

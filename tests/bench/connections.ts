@@ -3,11 +3,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '@sublet/api/platform/database';
 import type { Stack } from '@sublet/infra/stack/stack';
 import { importResult } from '@sublet/schemas/http/device-import';
-import { createClient } from '../support/client.ts';
 import { measureFlood } from './connections/flood.ts';
 import { HeldDevice, TASK, TICKS_PER_REPORT } from './connections/held-device.ts';
 import { ticksIn, untilDesiredStatePublished } from './fleet.ts';
-import { onOwnStack, peakMemoryMb, progress, rounded, secondsTaken, until } from './measure.ts';
+import {
+  clientOf,
+  onOwnStack,
+  peakMemoryMb,
+  progress,
+  rounded,
+  secondsTaken,
+  until,
+} from './measure.ts';
 
 const DEVICES = 10_000;
 const FLOODER = 'flooder';
@@ -25,8 +32,8 @@ async function openFilesLimit(pid: number | undefined): Promise<number> {
   return Number(/Max open files\s+(\d+)/.exec(limits)?.[1]);
 }
 
-async function enrol({ access }: Stack, db: Database) {
-  const api = createClient(() => access.url, access.token);
+async function enrol(stack: Stack, db: Database) {
+  const api = clientOf(stack);
   const ids = [FLOODER, ...Array.from({ length: DEVICES }, (_, n) => `device-${n}`)];
   const imported = importResult.parse(await api.post('/devices/import', ['id', ...ids].join('\n')));
   await api.post('/tenants', { id: TASK, name: TASK, currency: 'EUR' });

@@ -4,7 +4,7 @@ import type { Stack } from '@sublet/infra/stack/stack';
 import { ban } from '@sublet/schemas/http/bans';
 import { desired } from '@sublet/schemas/mqtt/desired';
 import { deviceTopic, parseDeviceTopic } from '@sublet/schemas/mqtt/topics';
-import { type Client, createClient } from '../support/client.ts';
+import type { Client } from '../support/client.ts';
 import { connectDevice, type Credentials } from '../support/device.ts';
 import { connected, openService, publishReports } from '../support/publisher.ts';
 import {
@@ -15,7 +15,16 @@ import {
   ticksInReport,
   untilDesiredStatePublished,
 } from './fleet.ts';
-import { onOwnStack, peakMemoryMb, progress, rounded, secondsTaken, until } from './measure.ts';
+import {
+  clientOf,
+  onOwnStack,
+  peakMemoryMb,
+  progress,
+  rounded,
+  secondsTaken,
+  spreadOf,
+  until,
+} from './measure.ts';
 
 const CLICKS = 100;
 const REPORTS_PER_SECOND = 2000;
@@ -52,9 +61,8 @@ async function timeClicks(api: Client, task: string, device: string) {
     await api.post(`/bans/${id}/lift`);
     await until(() => isConfirmed(id), 5);
   }
-  timesMs.sort((a, b) => a - b);
-  const at = (share: number) => rounded(timesMs[Math.ceil(CLICKS * share) - 1] ?? NaN);
-  return { banMedianMs: at(0.5), banP95Ms: at(0.95) };
+  const { medianMs, p95Ms } = spreadOf(timesMs);
+  return { banMedianMs: medianMs, banP95Ms: p95Ms };
 }
 
 /** Keeps the fleet reporting until the signal aborts, and gives the ticks that it sent. */
@@ -90,7 +98,7 @@ async function timeFleetBan(mqttUrl: string, api: Client, task: string): Promise
 }
 
 async function measure(stack: Stack, db: Database) {
-  const api = createClient(() => stack.access.url, stack.access.token);
+  const api = clientOf(stack);
   const mqttUrl = stack.env.MQTT_URL;
   const startMs = await setUpFleet(stack, db);
   const device = await addObedientDevice(stack, api, 'air');

@@ -1,15 +1,21 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Stack } from '@sublet/infra/stack/stack';
-import { startTemporaryStack } from '@sublet/infra/stack/temporary';
 import { importResult } from '@sublet/schemas/http/device-import';
 import { devicePage } from '@sublet/schemas/http/devices';
 import { withKey } from '../fleet/helpers.ts';
-import { createClient } from '../support/client.ts';
 import { connectDevice } from '../support/device.ts';
-import { peakMemoryMb, progress, rounded, secondsTaken } from './measure.ts';
+import {
+  clientOf,
+  onOwnStack,
+  peakMemoryMb,
+  progress,
+  rounded,
+  secondsTaken,
+  timed,
+  watchLatency,
+} from './measure.ts';
 
 const DEVICES = 10_000;
-const PROBE_EVERY_MS = 100;
+const PROBE_GAP_MS = 100;
 
 function deviceFile(): string {
   const rows = Array.from({ length: DEVICES }, (_, n) => {
@@ -19,22 +25,8 @@ function deviceFile(): string {
   return ['MAC address,Name,Tags', ...rows].join('\r\n');
 }
 
-/** Times `probe` again and again until the signal aborts. */
-async function watchLatency(probe: () => Promise<unknown>, signal: AbortSignal) {
-  const latenciesMs: number[] = [];
-  while (!signal.aborted) {
-    latenciesMs.push(1000 * (await secondsTaken(probe)));
-    await sleep(PROBE_EVERY_MS);
-  }
-  latenciesMs.sort((a, b) => a - b);
-  return {
-    medianMs: rounded(latenciesMs[Math.floor(latenciesMs.length / 2)] ?? NaN),
-    worstMs: rounded(latenciesMs.at(-1) ?? NaN),
-  };
-}
-
-async function measure({ access, api: apiProcess }: Stack) {
-  const api = createClient(() => access.url, access.token);
+async function measure(stack: Stack) {
+  const api = clientOf(stack);
   const witness = withKey(await api.post('/devices', { id: 'witness' }));
   const device = await connectDevice(witness.mqttUrl, witness);
 
@@ -47,13 +39,10 @@ async function measure({ access, api: apiProcess }: Stack) {
 
   progress(`Importing ${DEVICES} devices while another reports and is read`);
   const imported = new AbortController();
-  let answer: unknown;
-  const [seconds, requests, reports] = await Promise.all([
-    secondsTaken(async () => {
-      answer = await api.post('/devices/import', deviceFile());
-    }).finally(() => imported.abort()),
-    watchLatency(() => api.get('/devices/witness'), imported.signal),
-    watchLatency(report, imported.signal),
+  const [[answer, seconds], requests, reports] = await Promise.all([
+    timed(() => api.post('/devices/import', deviceFile())).finally(() => imported.abort()),
+    watchLatency(() => api.get('/devices/witness'), PROBE_GAP_MS, imported.signal),
+    watchLatency(report, PROBE_GAP_MS, imported.signal),
   ]);
 
   const { total } = devicePage.parse(await api.get('/devices?limit=1'));
@@ -78,15 +67,10 @@ async function measure({ access, api: apiProcess }: Stack) {
     reportAckMedianMs: reports.medianMs,
     reportAckWorstMs: reports.worstMs,
     revocationSeconds: rounded(revocationSeconds, 2),
-    apiPeakMemoryMb: await peakMemoryMb(apiProcess.pid),
+    apiPeakMemoryMb: await peakMemoryMb(stack.api.pid),
   };
 }
 
-export async function benchEnrol(): Promise<Record<string, number>> {
-  const stack = await startTemporaryStack();
-  try {
-    return await measure(stack);
-  } finally {
-    await stack.stop();
-  }
+export function benchEnrol(): Promise<Record<string, number>> {
+  return onOwnStack(measure);
 }

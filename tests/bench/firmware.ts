@@ -1,20 +1,17 @@
 import { on } from 'node:events';
-import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buildVirtualDevice } from '@sublet/infra/firmware/build-linux';
 import { compilePrograms } from '@sublet/infra/firmware/compile-programs';
 import type { ConsoleLine } from '@sublet/infra/firmware/device-console';
 import { compileC } from '@sublet/infra/firmware/compile-source';
-import { findCompiler, findHostToolchain, findTool } from '@sublet/infra/firmware/toolchain';
-import { measureObject } from '@sublet/infra/firmware/translate/object-file';
+import { findCompiler } from '@sublet/infra/firmware/toolchain';
 import { VirtualDevice } from '@sublet/infra/firmware/virtual-device';
-import { repositoryRoot } from '@sublet/infra/system/host';
 import { run } from '@sublet/infra/system/run';
+import { inScratchDir } from '@sublet/infra/system/scratch';
 import type { Desired } from '@sublet/schemas/mqtt/desired';
+import { FIRMWARE_DIR, sizeOnRv32, sourcesIn } from './firmware-sources.ts';
 import { progress, rounded } from './measure.ts';
 
-const FIRMWARE_DIR = join(repositoryRoot, 'firmware');
 const PROGRAM_ID = '00000000000000b1';
 const GIVE_UP_MS = 120_000;
 
@@ -95,26 +92,13 @@ async function timeDispatcher(dir: string): Promise<Record<string, number>> {
   return figures;
 }
 
-async function measureCore(dir: string): Promise<Record<string, number>> {
+async function measureCore(): Promise<Record<string, number>> {
   progress('Compiling the core for rv32imc');
-  const cc = await findTool('riscv64-unknown-elf-gcc', { report: progress });
-  const host = await findHostToolchain({ report: progress });
-  // Only cJSON's header is wanted from this system, so its folders are searched last.
-  const cjson = host.cflags.map((flag) => (flag === '-isystem' ? '-idirafter' : flag));
-  const target = ['--specs=picolibc.specs', '-march=rv32imc', '-mabi=ilp32', '-std=c11', '-Os'];
-  const names = await readdir(join(FIRMWARE_DIR, 'core/src'));
-  const sources = names.filter((name) => name.endsWith('.c')).map((name) => `core/src/${name}`);
+  const sources = [...(await sourcesIn('core/src')), 'bench/state.c'];
+  const sizeWith = (tasks: number) => sizeOnRv32(sources, [`-DSUBLET_MAX_TASKS=${tasks}`]);
 
-  async function sizeWith(tasks: number) {
-    const object = join(dir, `core-${tasks}.o`);
-    const flags = [...target, ...cjson, '-Icore/include', `-DSUBLET_MAX_TASKS=${tasks}`];
-    // A partial link joins the objects, and leaves the libraries out.
-    const linking = ['-r', '-nostdlib', '-T/dev/null', '-Wl,--no-gc-sections', '-o', object];
-    await run(cc, [...flags, ...sources, 'bench/state.c', ...linking], { cwd: FIRMWARE_DIR });
-    return measureObject(await readFile(object));
-  }
-
-  const [usual, fewer] = await Promise.all([sizeWith(USUAL_TASKS), sizeWith(FEWER_TASKS)]);
+  const usual = await sizeWith(USUAL_TASKS);
+  const fewer = await sizeWith(FEWER_TASKS);
   const ramBytesPerTask = (usual.ramBytes - fewer.ramBytes) / (USUAL_TASKS - FEWER_TASKS);
   return {
     coreFlashBytes: usual.flashBytes,
@@ -123,15 +107,10 @@ async function measureCore(dir: string): Promise<Record<string, number>> {
   };
 }
 
-export async function benchFirmware(): Promise<Record<string, number>> {
-  const dir = await mkdtemp(join(tmpdir(), 'sublet-bench-'));
-  try {
-    return {
-      ...(await compareWithNative(dir)),
-      ...(await timeDispatcher(dir)),
-      ...(await measureCore(dir)),
-    };
-  } finally {
-    await rm(dir, { recursive: true, force: true });
-  }
+export function benchFirmware(): Promise<Record<string, number>> {
+  return inScratchDir('bench', async (dir) => ({
+    ...(await compareWithNative(dir)),
+    ...(await timeDispatcher(dir)),
+    ...(await measureCore()),
+  }));
 }

@@ -1,8 +1,7 @@
 import type { Database } from '@sublet/api/platform/database';
 import type { Stack } from '@sublet/infra/stack/stack';
 import { sql } from 'kysely';
-import { createClient } from '../support/client.ts';
-import { progress, until } from './measure.ts';
+import { clientOf, progress, until } from './measure.ts';
 
 export const DEVICES = 10_000;
 const TASKS = ['air', 'noise', 'parking', 'lighting'];
@@ -53,7 +52,7 @@ export function trueTicks(): string {
 }
 
 /** Gives the time from which `backlog` should run. */
-export async function setUpFleet({ access }: Stack, db: Database): Promise<number> {
+export async function setUpFleet(stack: Stack, db: Database): Promise<number> {
   progress(`Placing ${TASKS.length} tasks on ${DEVICES} devices`);
   const startMs = Date.now() - ROUNDS * REPORT_EVERY_MS;
   // Straight into the table: certificates have a benchmark of their own.
@@ -62,7 +61,7 @@ export async function setUpFleet({ access }: Stack, db: Database): Promise<numbe
     db,
   );
 
-  const api = createClient(() => access.url, access.token);
+  const api = clientOf(stack);
   const since = new Date(startMs - REPORT_EVERY_MS).toISOString();
   for (const task of TASKS) {
     await api.post('/tenants', { id: task, name: task, currency: 'EUR' });

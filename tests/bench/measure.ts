@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Database, openDatabase } from '@sublet/api/platform/database';
 import type { Stack } from '@sublet/infra/stack/stack';
 import { startTemporaryStack } from '@sublet/infra/stack/temporary';
+import { type Client, createClient } from '../support/client.ts';
 
 const GIVE_UP_MS = 10 * 60_000;
 
@@ -20,10 +21,42 @@ export async function onOwnStack<T>(
   }
 }
 
-export async function secondsTaken(work: () => Promise<unknown>): Promise<number> {
+/** The API, as the stack's owner calls it. */
+export function clientOf({ access }: Stack): Client {
+  return createClient(() => access.url, access.token);
+}
+
+/** Gives the work's result, and its seconds. */
+export async function timed<Result>(work: () => Promise<Result>): Promise<[Result, number]> {
   const startMs = performance.now();
-  await work();
-  return (performance.now() - startMs) / 1000;
+  const result = await work();
+  return [result, (performance.now() - startMs) / 1000];
+}
+
+export async function secondsTaken(work: () => Promise<unknown>): Promise<number> {
+  const [, seconds] = await timed(work);
+  return seconds;
+}
+
+/** Percentiles by nearest rank, in whole milliseconds. */
+export function spreadOf(timesMs: number[]) {
+  const sorted = timesMs.toSorted((a, b) => a - b);
+  const at = (share: number) => rounded(sorted[Math.ceil(sorted.length * share) - 1] ?? NaN);
+  return { medianMs: at(0.5), p95Ms: at(0.95), worstMs: at(1) };
+}
+
+/** Times `probe` again and again, with a gap between, until the signal aborts. */
+export async function watchLatency(
+  probe: () => Promise<unknown>,
+  gapMs: number,
+  signal: AbortSignal,
+) {
+  const latenciesMs: number[] = [];
+  while (!signal.aborted) {
+    latenciesMs.push(1000 * (await secondsTaken(probe)));
+    await sleep(gapMs);
+  }
+  return spreadOf(latenciesMs);
 }
 
 export async function until(isDone: () => Promise<boolean>, everyMs: number): Promise<void> {

@@ -6,8 +6,7 @@ import { type Stack, startStack } from '@sublet/infra/stack/stack';
 import { neutralEnv } from '@sublet/infra/stack/temporary';
 import { freePort } from '@sublet/infra/system/ports';
 import { deviceState } from '@sublet/schemas/http/device-state';
-import { createClient } from '../support/client.ts';
-import { onOwnStack, progress, rounded, secondsTaken } from './measure.ts';
+import { clientOf, onOwnStack, progress, rounded, secondsTaken, spreadOf } from './measure.ts';
 import { loadFleet } from './queries/load.ts';
 import { addOperations } from './queries/operations.ts';
 import { withRound } from './queries/rounds.ts';
@@ -20,11 +19,6 @@ const ROUNDS = Number(BENCH_ROUNDS ?? 20);
 const TARGET_MS = 200;
 /** A request that has taken this long in all has missed, and more rounds would add nothing. */
 const MOST_MS_PER_REQUEST = 15_000;
-
-function percentile(timesMs: number[], share: number): number {
-  const sorted = timesMs.toSorted((a, b) => a - b);
-  return rounded(sorted[Math.ceil(sorted.length * share) - 1] ?? NaN);
-}
 
 async function timeRequests(stack: Stack, db: Database, devices: number) {
   const times = new Map<string, number[]>();
@@ -39,7 +33,7 @@ async function timeRequests(stack: Stack, db: Database, devices: number) {
     });
   }
   return [...times]
-    .map(([name, ms]) => ({ name, medianMs: percentile(ms, 0.5), p95Ms: percentile(ms, 0.95) }))
+    .map(([name, timesMs]) => ({ name, ...spreadOf(timesMs) }))
     .sort((a, b) => b.p95Ms - a.p95Ms);
 }
 
@@ -58,7 +52,7 @@ async function measure(stack: Stack, db: Database, devices: number) {
   await loadOnce(stack, db, devices);
   progress(`Connecting ${devices} devices`);
   const stopTraffic = await startTraffic(stack.env.MQTT_URL, db);
-  const api = createClient(() => stack.access.url, stack.access.token);
+  const api = clientOf(stack);
   const [timing] = await Promise.allSettled([timeRequests(stack, db, devices)]);
   const ingest = await stopTraffic(async ({ device, seq }) => {
     const { lastReport } = deviceState.parse(await api.get(`/devices/${device}/state`));

@@ -1,17 +1,12 @@
-import { generateKeyPairSync } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '@sublet/api/platform/database';
-import { publicPoint } from '@sublet/api/releases/rules/keys';
-import { signImage } from '@sublet/api/releases/rules/release-file';
 import { type Member, rigFleet } from '@sublet/infra/simulator/fleet';
 import { type FleetPlan, planFleet } from '@sublet/infra/simulator/fleet-plan';
 import { compareTotals, describeOutcome } from '@sublet/infra/simulator/outcome';
 import type { Rig } from '@sublet/infra/simulator/rig';
-import { standInOf, writeStandIn } from '@sublet/infra/simulator/updates/stand-in';
 import type { Stack } from '@sublet/infra/stack/stack';
 import { type ApiClient, createApiClient } from '@sublet/infra/system/api-client';
 import { inParallel } from '@sublet/infra/system/in-parallel';
-import { release } from '@sublet/schemas/http/releases';
 import {
   type Rollout,
   rollout,
@@ -20,14 +15,13 @@ import {
 } from '@sublet/schemas/http/rollouts';
 import { untilDesiredStatePublished } from './fleet.ts';
 import { onOwnStack, peakMemoryMb, progress, rounded, secondsTaken, until } from './measure.ts';
+import { NEW_IMAGE, OLD_IMAGE, uploadRelease } from './release.ts';
 
 const DEVICES = Number(process.env.BENCH_DEVICES ?? 1000);
 const FILLER_BYTES = 1024 * 1024;
 const FALLBACK_SHARE = 0.02;
 const TICK_MS = 200;
 const ACK_PATIENCE_MS = 60_000;
-const OLD = standInOf('esp32s3', '1.0.0');
-const NEW = standInOf('esp32s3', '2.0.0');
 /** After the canary all download at once, which is the most that the API can be asked to hold. */
 const SETTINGS = {
   canary: 1,
@@ -47,16 +41,6 @@ function planSteadyFleet() {
   return plan;
 }
 
-async function uploadRelease(api: ApiClient) {
-  const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
-  const pem = publicKey.export({ format: 'pem', type: 'spki' });
-  await api.post('/release-keys', { name: 'Benchmark', publicKey: pem });
-  const releaseKeys = [publicPoint(publicKey)];
-  const image = writeStandIn(NEW, releaseKeys, FILLER_BYTES);
-  const { id } = release.parse(await api.postBytes('/releases', signImage(image, privateKey)));
-  return { id, releaseKeys, imageBytes: image.length };
-}
-
 async function keepTicking(rig: Rig, stop: AbortSignal): Promise<void> {
   while (!stop.aborted) {
     await rig.tick(Date.now());
@@ -67,7 +51,7 @@ async function keepTicking(rig: Rig, stop: AbortSignal): Promise<void> {
 function trueStateOf({ updates }: Rig): string {
   const flash = updates?.updater.flash;
   if (flash?.failure) return `failed ${flash.failure.reason}`;
-  return flash?.image.digest === NEW.digest ? 'updated' : 'untouched';
+  return flash?.image.digest === NEW_IMAGE.digest ? 'updated' : 'untouched';
 }
 
 async function requireTrueStates(api: ApiClient, id: string, members: Member[]): Promise<void> {
@@ -152,12 +136,12 @@ async function rollOut(stack: Stack, members: Member[], releaseId: string, image
 
 async function measure(stack: Stack, db: Database) {
   const api = createApiClient(stack.access);
-  const { id, releaseKeys, imageBytes } = await uploadRelease(api);
+  const { id, releaseKeys, imageBytes } = await uploadRelease(api, FILLER_BYTES);
 
   progress(`Connecting ${DEVICES} devices`);
   const plan = planSteadyFleet();
   const startMs = Date.now();
-  const firmware = { image: OLD, releaseKeys, fallbackShare: FALLBACK_SHARE };
+  const firmware = { image: OLD_IMAGE, releaseKeys, fallbackShare: FALLBACK_SHARE };
   const members = await rigFleet(stack.access, plan, { firmware, startMs });
   const rigs = members.map(({ rig }) => rig);
   await untilDesiredStatePublished(db);

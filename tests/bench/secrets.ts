@@ -1,12 +1,11 @@
 import type { Database } from '@sublet/api/platform/database';
 import type { Stack } from '@sublet/infra/stack/stack';
 import { sql } from 'kysely';
-import { createClient } from '../support/client.ts';
 import { DEVICES, setUpFleet, untilDesiredStatePublished } from './fleet.ts';
-import { onOwnStack, progress, rounded, secondsTaken } from './measure.ts';
+import { clientOf, onOwnStack, progress, rounded, secondsTaken } from './measure.ts';
 
 async function measure(stack: Stack, db: Database) {
-  const api = createClient(() => stack.access.url, stack.access.token);
+  const api = clientOf(stack);
   await setUpFleet(stack, db);
   // Copies of one certificate cost as much to read and seal to as different ones.
   await api.post('/devices', { id: 'model' });

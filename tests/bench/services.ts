@@ -1,15 +1,13 @@
 import { createPrivateKey } from 'node:crypto';
-import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { findHostToolchain, findTool } from '@sublet/infra/firmware/toolchain';
-import { measureObject } from '@sublet/infra/firmware/translate/object-file';
+import { findHostToolchain } from '@sublet/infra/firmware/toolchain';
 import { repositoryRoot } from '@sublet/infra/system/host';
 import { run } from '@sublet/infra/system/run';
+import { inScratchDir } from '@sublet/infra/system/scratch';
+import { CORE_FLAGS, FIRMWARE_DIR, sizeOnRv32, sourcesIn } from './firmware-sources.ts';
 import { progress, rounded } from './measure.ts';
 
-const FIRMWARE_DIR = join(repositoryRoot, 'firmware');
-const CORE_FLAGS = ['-std=c11', '-Icore/include', '-Icore/src'];
 const PORT_PARTS = ['clock', 'context', 'crypto', 'folder', 'image_hash', 'verify'];
 
 /** By the start of their files' names. */
@@ -35,12 +33,6 @@ const BASELINES: [RegExp, string][] = [
   [/^macAfresh/, 'macKept'],
   [/^signAfresh/, 'signKept'],
 ];
-
-async function sourcesIn(dir: string, prefix = ''): Promise<string[]> {
-  const names = await readdir(join(FIRMWARE_DIR, dir));
-  const sources = names.filter((name) => name.startsWith(prefix) && name.endsWith('.c'));
-  return sources.map((name) => join(dir, name));
-}
 
 /** Two peers, of which the first has the keys of the protocol's example. */
 async function prepareDevice(dir: string): Promise<void> {
@@ -90,32 +82,16 @@ async function timeCalls(dir: string): Promise<Record<string, number>> {
   return figures;
 }
 
-async function measureFlash(dir: string): Promise<Record<string, number>> {
+async function measureFlash(): Promise<Record<string, number>> {
   progress('Compiling each service for rv32imc');
-  const cc = await findTool('riscv64-unknown-elf-gcc', { report: progress });
-  const host = await findHostToolchain({ report: progress });
-  // Only cJSON's header is wanted from this system, so its folders are searched last.
-  const cjson = host.cflags.map((flag) => (flag === '-isystem' ? '-idirafter' : flag));
-  const target = ['--specs=picolibc.specs', '-march=rv32imc', '-mabi=ilp32', '-Os'];
-  const object = join(dir, 'service.o');
-  const linking = ['-r', '-nostdlib', '-T/dev/null', '-Wl,--no-gc-sections', '-o', object];
-
   const figures: Record<string, number> = {};
   for (const [name, prefix] of Object.entries(SERVICES)) {
-    const sources = await sourcesIn('core/services', prefix);
-    await run(cc, [...target, ...CORE_FLAGS, ...cjson, ...sources, ...linking], {
-      cwd: FIRMWARE_DIR,
-    });
-    figures[`${name}FlashBytes`] = measureObject(await readFile(object)).flashBytes;
+    const { flashBytes } = await sizeOnRv32(await sourcesIn('core/services', prefix));
+    figures[`${name}FlashBytes`] = flashBytes;
   }
   return figures;
 }
 
 export async function benchServices(): Promise<Record<string, number>> {
-  const dir = await mkdtemp(join(tmpdir(), 'sublet-bench-'));
-  try {
-    return { ...(await timeCalls(dir)), ...(await measureFlash(dir)) };
-  } finally {
-    await rm(dir, { recursive: true, force: true });
-  }
+  return { ...(await inScratchDir('bench', timeCalls)), ...(await measureFlash()) };
 }

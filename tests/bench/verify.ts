@@ -12,21 +12,24 @@ import { addMonths, monthOf } from '@sublet/schemas/months';
 import { receiptStatement } from '@sublet/schemas/mqtt/signed';
 import { sql } from 'kysely';
 import { z } from 'zod';
-import { type Client, createClient } from '../support/client.ts';
+import type { Client } from '../support/client.ts';
 import { COMMAND } from '../support/command-path.ts';
 import { publishReports } from '../support/publisher.ts';
 import { untilDesiredStatePublished } from './fleet.ts';
-import { onOwnStack, peakMemoryMb, progress, rounded, secondsTaken, until } from './measure.ts';
+import {
+  clientOf,
+  onOwnStack,
+  peakMemoryMb,
+  progress,
+  rounded,
+  secondsTaken,
+  timed,
+  until,
+} from './measure.ts';
 import { enrolFleet, signedReports, TASKS, TENANT } from './verify/fleet.ts';
 
 const DEVICES = Number(process.env.BENCH_DEVICES ?? 10_000);
 const TARGET_SECONDS = 15;
-
-async function timed<Result>(work: () => Promise<Result>): Promise<[Result, number]> {
-  const startMs = performance.now();
-  const result = await work();
-  return [result, (performance.now() - startMs) / 1000];
-}
 
 async function countReceipts(db: Database): Promise<number> {
   const { rows } = await sql<{ count: number }>`SELECT count(*)::int FROM receipts`.execute(db);
@@ -93,7 +96,7 @@ async function timeCommand(file: string): Promise<number> {
 }
 
 async function measure(stack: Stack, db: Database) {
-  const api = createClient(() => stack.access.url, stack.access.token);
+  const api = clientOf(stack);
   const month = addMonths(monthOf(new Date()), -1);
   const receiptsPerSecond = await runMonth(stack, db, api, month);
 

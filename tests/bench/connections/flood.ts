@@ -2,12 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '@sublet/api/platform/database';
 import type { Stack } from '@sublet/infra/stack/stack';
 import type { Credentials } from '@sublet/schemas/http/certificates';
 import { deviceTopic } from '@sublet/schemas/mqtt/topics';
-import { rounded, secondsTaken, until } from '../measure.ts';
+import { rounded, secondsTaken, until, watchLatency } from '../measure.ts';
 import { type HeldDevice, TASK } from './held-device.ts';
 
 const WINDOW_MS = 10_000;
@@ -15,18 +14,8 @@ const PROBE_GAP_MS = 20;
 /** So that the flooder ends by itself even if it is never cut off. */
 const MAX_FLOOD_MESSAGES = 3_000_000;
 
-async function ackLatencies(probe: HeldDevice) {
-  const latenciesMs: number[] = [];
-  const endMs = Date.now() + WINDOW_MS;
-  while (Date.now() < endMs) {
-    latenciesMs.push(1000 * (await secondsTaken(() => probe.report())));
-    await sleep(PROBE_GAP_MS);
-  }
-  latenciesMs.sort((a, b) => a - b);
-  return {
-    medianMs: rounded(latenciesMs[Math.floor(latenciesMs.length / 2)] ?? NaN),
-    worstMs: rounded(latenciesMs.at(-1) ?? NaN),
-  };
+function ackLatencies(probe: HeldDevice) {
+  return watchLatency(() => probe.report(), PROBE_GAP_MS, AbortSignal.timeout(WINDOW_MS));
 }
 
 /** Mosquitto's own client in a process of its own, which is far faster than any board. */

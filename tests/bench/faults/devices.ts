@@ -8,7 +8,7 @@ import type { SimulatedTask } from '@sublet/infra/simulator/workload';
 import type { Stack } from '@sublet/infra/stack/stack';
 import { createApiClient } from '@sublet/infra/system/api-client';
 import { DAY_MS, MINUTE_MS } from '@sublet/schemas/durations';
-import { createClient } from '../../support/client.ts';
+import { clientOf } from '../measure.ts';
 
 export const ROUND_MS = MINUTE_MS;
 const TENANTS = 4;
@@ -59,7 +59,8 @@ export interface FleetShape {
   rounds: number;
 }
 
-export async function setUpDevices({ access }: Stack, shape: FleetShape, startMs: number) {
+export async function setUpDevices(stack: Stack, shape: FleetShape, startMs: number) {
+  const { access } = stack;
   const { seed, rounds } = shape;
   const devices = shape.devices + shape.tlsDevices;
   const plan = planFleet('faults', { devices, tenants: TENANTS, seed, intervalMs: ROUND_MS });
@@ -69,7 +70,7 @@ export async function setUpDevices({ access }: Stack, shape: FleetShape, startMs
   }
   const enrolled = await enrolFleet(createApiClient(access), plan, startMs);
 
-  const api = createClient(() => access.url, access.token);
+  const api = clientOf(stack);
   for (const { task, tier } of plan.tasks) {
     if (tier in NEW_TIERS) await api.patch(`/tasks/${task}`, { tier: NEW_TIERS[tier] });
   }

@@ -2,8 +2,8 @@ import type { Database } from '@sublet/api/platform/database';
 import type { Stack } from '@sublet/infra/stack/stack';
 import { DAY_MS } from '@sublet/schemas/durations';
 import { sql } from 'kysely';
-import { type Client, createClient } from '../../support/client.ts';
-import { progress } from '../measure.ts';
+import type { Client } from '../../support/client.ts';
+import { clientOf, progress } from '../measure.ts';
 import { addHistory } from './history.ts';
 import {
   deviceId,
@@ -55,7 +55,7 @@ async function addDevices(db: Database, devices: number, since: Date): Promise<v
 export async function loadFleet(stack: Stack, db: Database, devices: number): Promise<void> {
   const nowMs = Date.now();
   progress(`Adding ${TENANTS} tenants and ${devices} devices`);
-  await addTenants(createClient(() => stack.access.url, stack.access.token));
+  await addTenants(clientOf(stack));
   await stack.api.stop();
   await addDevices(db, devices, new Date(nowMs - (nowMs % DAY_MS) - HISTORY_DAYS * DAY_MS));
   await sql`ANALYZE`.execute(db);

@@ -1,22 +1,18 @@
 // What three months of running a fleet leave behind, besides usage.
 
-import { generateKeyPairSync } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Database } from '@sublet/api/platform/database';
-import { publicPoint } from '@sublet/api/releases/rules/keys';
-import { signImage } from '@sublet/api/releases/rules/release-file';
-import { standInOf, writeStandIn } from '@sublet/infra/simulator/updates/stand-in';
 import type { Stack } from '@sublet/infra/stack/stack';
 import { createApiClient } from '@sublet/infra/system/api-client';
 import { DAY_MS } from '@sublet/schemas/durations';
-import { release } from '@sublet/schemas/http/releases';
 import { rollout } from '@sublet/schemas/http/rollouts';
 import { monthOf, monthsFromTo } from '@sublet/schemas/months';
 import { sql } from 'kysely';
-import { type Client, createClient } from '../../support/client.ts';
+import type { Client } from '../../support/client.ts';
 import { untilDesiredStatePublished } from '../fleet.ts';
-import { progress, rounded, secondsTaken } from '../measure.ts';
+import { clientOf, progress, rounded, secondsTaken, timed } from '../measure.ts';
+import { OLD_IMAGE, uploadRelease } from '../release.ts';
 import {
   fleetId,
   HISTORY_DAYS,
@@ -27,8 +23,6 @@ import {
   WIDE_TASK,
 } from './shape.ts';
 
-const OLD = standInOf('esp32s3', '1.0.0');
-const NEW = standInOf('esp32s3', '2.0.0');
 const BANS = 12;
 
 async function addRecords(db: Database, certificatePem: string): Promise<void> {
@@ -39,7 +33,7 @@ async function addRecords(db: Database, certificatePem: string): Promise<void> {
 
     INSERT INTO device_inventories
       (device_id, reported_at, chip, firmware_version, image_digest, takes_updates, takes_connection)
-    SELECT id, enrolled_at, 'esp32s3', ${sql.lit(OLD.version)}, ${sql.lit(OLD.digest)}, true, true
+    SELECT id, enrolled_at, 'esp32s3', ${sql.lit(OLD_IMAGE.version)}, ${sql.lit(OLD_IMAGE.digest)}, true, true
     FROM devices;
 
     INSERT INTO device_events (device_id, at, kind)
@@ -61,16 +55,11 @@ async function addRecords(db: Database, certificatePem: string): Promise<void> {
 
 async function addRollouts({ access }: Stack): Promise<void> {
   const api = createApiClient(access);
-  const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
-  const pem = publicKey.export({ format: 'pem', type: 'spki' });
-  await api.post('/release-keys', { name: 'Benchmark', publicKey: pem });
-  const image = signImage(writeStandIn(NEW, [publicPoint(publicKey)], 1024), privateKey);
-  const { id } = release.parse(await api.postBytes('/releases', image));
+  const { id } = await uploadRelease(api, 1024);
 
   const start = async (filter: object) =>
     rollout.parse(await api.post('/rollouts', { release: id, devices: { filter } })).id;
-  let toAll = '';
-  const startSeconds = await secondsTaken(async () => (toAll = await start({})));
+  const [toAll, startSeconds] = await timed(() => start({}));
   const abortSeconds = await secondsTaken(() => api.post(`/rollouts/${toAll}/abort`, {}));
   progress(
     `A rollout to every device started in ${rounded(startSeconds, 1)} s, ` +
@@ -97,7 +86,7 @@ async function addInvoices(api: Client): Promise<void> {
 }
 
 export async function addOperations(stack: Stack, db: Database): Promise<void> {
-  const api = createClient(() => stack.access.url, stack.access.token);
+  const api = clientOf(stack);
   progress('Adding certificates, events, bans and rollouts');
   // No device connects, so any certificate will do for all of them.
   await addRecords(db, await readFile(join(stack.env.SUBLET_PKI_DIR, 'ca.crt'), 'utf8'));
