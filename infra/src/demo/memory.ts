@@ -41,8 +41,10 @@ const progress = z.object({
   claimedUntilMs: z.int().optional(),
   /** By device, oldest first. */
   gaps: z.record(z.string(), z.array(gap)),
-  /** The last that was built for the virtual devices. */
-  virtualRelease: z.object({ minor: z.int(), programs: z.array(z.string()) }).optional(),
+  /** The last that was begun for the virtual devices. */
+  virtualRelease: z
+    .object({ minor: z.int(), programs: z.array(z.string()), isPending: z.boolean().optional() })
+    .optional(),
 });
 
 export interface Stored<Value> {

@@ -88,9 +88,14 @@ export async function keepReleasesReady(builder: Builder): Promise<void> {
 
   const { fleets, programs } = await readWanted(api);
   const last = memory.progress.value.virtualRelease;
-  if (isDeepStrictEqual(programs, last?.programs)) return;
+  const isSame = last !== undefined && isDeepStrictEqual(programs, last.programs);
+  if (isSame && !last.isPending) return;
 
-  const minor = (last?.minor ?? 0) + 1;
+  // Saved first, so that a demo that is killed cannot give this number to other programs too.
+  const minor = isSame ? last.minor : (last?.minor ?? 0) + 1;
+  memory.progress.value.virtualRelease = { minor, programs, isPending: true };
+  await memory.progress.save();
+
   const version = `1.${minor}.0-demo`;
   const notes = 'For the virtual devices, with the programs that were approved when it was built';
   const { isUploaded } = await release(builder, { version, notes, fleets });
