@@ -14,6 +14,9 @@ import { untilChecked } from '../support/receipts.ts';
 
 const PATIENT = { timeout: 240_000, interval: 200 };
 const ALTERED = 'demo-buildings-14';
+// The demo's rollout may have begun before these two are taken away, or after.
+const ARCHIVED = 'demo-street-02';
+const REVOKED = 'demo-street-03';
 
 let app;
 let dataDir;
@@ -223,9 +226,22 @@ async function tryBothReleases() {
 }
 
 async function expectOneFinishedRollout() {
+  const rollouts = async () => (await app.api.get('/rollouts?fleet=demo-street')).items;
+  await expect.poll(rollouts, PATIENT).toMatchObject([{ state: 'completed' }]);
+
+  const [{ id }] = await rollouts();
+  async function leftBehind() {
+    const { items } = await app.api.get(`/rollouts/${id}/devices?limit=100`);
+    return items
+      .filter(({ device }) => ![ARCHIVED, REVOKED].includes(device))
+      .filter(({ state }) => state !== 'updated')
+      .map(({ device, state }) => `${device} ${state}`)
+      .sort();
+  }
   await expect
-    .poll(async () => (await app.api.get('/rollouts?fleet=demo-street')).items, PATIENT)
-    .toMatchObject([{ state: 'completed', counts: { queued: 1, failed: 1 } }]);
+    .poll(leftBehind, PATIENT)
+    .toEqual(['demo-street-17 queued', 'demo-street-21 failed']);
+
   const { 'demo-street': street, 'demo-buildings': buildings } = await versions();
   expect(street).toEqual([
     expect.stringMatching(/^2[67] on 1.1.0/),
@@ -280,12 +296,12 @@ test('the demo survives being killed, and what users do to it', { timeout: 600_0
   const viewer = (await app.api.get('/users')).items.find(({ role }) => role === 'viewer');
   await app.api.delete(`/users/${viewer.id}`);
   await resetPassword(app.db, 'operator@demo.localhost');
-  await app.api.post('/devices/demo-street-02/archive');
-  await app.api.post('/devices/demo-street-03/revoke');
+  await app.api.post(`/devices/${ARCHIVED}/archive`);
+  await app.api.post(`/devices/${REVOKED}/revoke`);
   await app.api.post('/tenants/demo-fieldnote/archive');
   await app.api.patch('/tasks/demo-air-quality', { tier: 'priority' });
   await expect
-    .poll(async () => (await app.api.get('/devices/demo-street-03')).certificates[0].state)
+    .poll(async () => (await app.api.get(`/devices/${REVOKED}`)).certificates[0].state)
     .toBe('revoked');
 
   const killedInvoicing = startDemo();
@@ -302,7 +318,7 @@ test('the demo survives being killed, and what users do to it', { timeout: 600_0
     signIns[3],
   ]);
   await Promise.all([
-    expect.poll(devicesWithGaps, PATIENT).toEqual(['demo-street-02', 'demo-street-03']),
+    expect.poll(devicesWithGaps, PATIENT).toEqual([ARCHIVED, REVOKED]),
     tryBothReleases(),
     expectOneFinishedRollout(),
   ]);
