@@ -58,7 +58,9 @@ function startDemo(env = {}) {
 
 async function devicesWithGaps() {
   const { gaps } = JSON.parse(await readFile(join(dataDir, 'demo/progress.json'), 'utf8'));
-  return Object.keys(gaps).filter((device) => gaps[device].length > 0);
+  return Object.keys(gaps)
+    .filter((device) => gaps[device].length > 0)
+    .sort();
 }
 
 /** Most of the test's time would go on history. Six of each fleet and one offline show all of it. */
