@@ -15,7 +15,7 @@ import {
 } from '@sublet/schemas/http/rollouts';
 import { untilDesiredStatePublished } from './fleet.ts';
 import { onOwnStack, peakMemoryMb, progress, rounded, secondsTaken, until } from './measure.ts';
-import { NEW_IMAGE, OLD_IMAGE, uploadRelease } from './release.ts';
+import { NEW_IMAGE, OLD_IMAGE, releaseNewImage } from './release.ts';
 
 const DEVICES = Number(process.env.BENCH_DEVICES ?? 1000);
 const FILLER_BYTES = 1024 * 1024;
@@ -136,7 +136,7 @@ async function rollOut(stack: Stack, members: Member[], releaseId: string, image
 
 async function measure(stack: Stack, db: Database) {
   const api = createApiClient(stack.access);
-  const { id, releaseKeys, imageBytes } = await uploadRelease(api, FILLER_BYTES);
+  const { id, releaseKeys, imageBytes } = await releaseNewImage(api, FILLER_BYTES);
 
   progress(`Connecting ${DEVICES} devices`);
   const plan = planSteadyFleet();

@@ -12,7 +12,7 @@ import { sql } from 'kysely';
 import type { Client } from '../../support/client.ts';
 import { untilDesiredStatePublished } from '../fleet.ts';
 import { clientOf, progress, rounded, secondsTaken, timed } from '../measure.ts';
-import { OLD_IMAGE, uploadRelease } from '../release.ts';
+import { OLD_IMAGE, releaseNewImage } from '../release.ts';
 import {
   fleetId,
   HISTORY_DAYS,
@@ -55,7 +55,7 @@ async function addRecords(db: Database, certificatePem: string): Promise<void> {
 
 async function addRollouts({ access }: Stack): Promise<void> {
   const api = createApiClient(access);
-  const { id } = await uploadRelease(api, 1024);
+  const { id } = await releaseNewImage(api, 1024);
 
   const start = async (filter: object) =>
     rollout.parse(await api.post('/rollouts', { release: id, devices: { filter } })).id;
